@@ -1,0 +1,93 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Cause, Platform};
+
+/// The manual page of a cause: the one text behind `explain`, the docs and every finding's fix.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manual {
+    /// What is wrong, in one line.
+    pub title: String,
+    /// Why it stops the join, and what it looks like.
+    pub explanation: String,
+    /// Ways to confirm it, the most decisive first.
+    pub confirm: Vec<Check>,
+    /// What to do on any platform.
+    pub fix: String,
+    /// What to do where the platform is known.
+    #[serde(default)]
+    pub fix_on: BTreeMap<Platform, String>,
+}
+
+/// A read-only command that confirms a cause.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Check {
+    /// The command, with placeholders in capitals.
+    pub run: String,
+    /// Where to run it, and which result confirms the cause.
+    pub shows: String,
+}
+
+impl Manual {
+    /// The fix for the most telling of `platforms` that has one.
+    pub fn fix_for(&self, platforms: &BTreeSet<Platform>) -> &str {
+        platforms.iter().find_map(|platform| self.fix_on.get(platform)).unwrap_or(&self.fix)
+    }
+}
+
+const SOURCE: &str = concat!(
+    include_str!("../catalogue/launch.toml"),
+    include_str!("../catalogue/boot.toml"),
+    include_str!("../catalogue/userdata.toml"),
+    include_str!("../catalogue/network.toml"),
+    include_str!("../catalogue/iam.toml"),
+    include_str!("../catalogue/services.toml"),
+    include_str!("../catalogue/api.toml"),
+    include_str!("../catalogue/register.toml"),
+    include_str!("../catalogue/ready.toml"),
+    include_str!("../catalogue/rollout.toml"),
+);
+
+static CATALOGUE: LazyLock<BTreeMap<Cause, Manual>> =
+    LazyLock::new(|| toml::from_str(SOURCE).expect("the tests parse the built-in catalogue"));
+
+impl Cause {
+    /// This cause's page in the catalogue.
+    pub fn manual(self) -> &'static Manual {
+        &CATALOGUE[&self]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_cause_has_a_whole_page() {
+        for cause in Cause::ALL {
+            let page = cause.manual();
+            assert!((1..=70).contains(&page.title.len()), "{cause}: title");
+            assert!(!page.explanation.is_empty() && !page.confirm.is_empty() && !page.fix.is_empty(), "{cause}");
+        }
+    }
+
+    #[test]
+    fn no_fix_or_command_is_mistaken_for_a_secret() {
+        for page in Cause::ALL.iter().map(|cause| cause.manual()) {
+            for text in page.fix_on.values().chain([&page.fix]).chain(page.confirm.iter().map(|check| &check.run)) {
+                assert_eq!(&crate::redact(text), text);
+            }
+        }
+    }
+
+    #[test]
+    fn the_most_telling_platform_chooses_the_fix() {
+        let page = Cause::Unauthorized.manual();
+        assert_eq!(page.fix_for(&BTreeSet::new()), page.fix);
+        assert_eq!(page.fix_for(&[Platform::Eks, Platform::Kops].into()), page.fix_on[&Platform::Kops]);
+    }
+}

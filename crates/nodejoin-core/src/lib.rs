@@ -1,0 +1,17 @@
+//! The vocabulary that every `nodejoin` command shares: stages, causes and reports. No I/O.
+//!
+//! Internal: the public interface of `nodejoin` is its command line and its formats.
+
+mod catalogue;
+mod cause;
+mod platform;
+mod report;
+mod stage;
+mod text;
+
+pub use catalogue::{Check, Manual};
+pub use cause::{Cause, UnknownCause};
+pub use platform::Platform;
+pub use report::{Evidence, Finding, Node, Remark, Report, Role, Subject, SubjectKind, Verdict};
+pub use stage::{Progress, Stage};
+pub use text::{REDACTED, Text, redact};

@@ -1,0 +1,145 @@
+//! The answer of every command. Serialised, this is the public JSON format: fields may be added, never changed.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{Cause, Progress, Stage, Text};
+
+/// One command's whole answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Report {
+    /// The version of this format: [`Report::SCHEMA`].
+    pub schema: u32,
+    /// The worst verdict of any node.
+    pub verdict: Verdict,
+    /// Roots first, the best supported first; then consequences; then warnings.
+    pub findings: Vec<Finding>,
+    /// Each node that was judged.
+    pub nodes: Vec<Node>,
+    /// What the input could not show.
+    pub unchecked: Vec<Text>,
+    /// Commands that would settle an undetermined verdict.
+    pub next: Vec<Text>,
+}
+
+impl Report {
+    /// The version of the JSON format.
+    pub const SCHEMA: u32 = 1;
+
+    /// The findings that follow directly from `finding`.
+    pub fn consequences<'a>(&'a self, finding: &'a Finding) -> impl Iterator<Item = &'a Finding> {
+        self.findings.iter().filter(|other| other.caused_by.as_ref() == Some(&finding.id))
+    }
+}
+
+/// The outcome, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The evidence shows a Ready node.
+    Pass,
+    /// The evidence shows neither a Ready node nor a cause.
+    Undetermined,
+    /// The evidence shows a cause.
+    Fail,
+}
+
+/// A cause that the evidence shows.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    /// Unique in the report, and the same on every run over the same input.
+    pub id: String,
+    /// What is wrong.
+    pub cause: Cause,
+    /// How it bears on the verdict.
+    pub role: Role,
+    /// For a consequence, the id of the finding that it follows from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caused_by: Option<String>,
+    /// Whom it concerns.
+    pub subjects: Vec<Subject>,
+    /// What happened, in the user's names.
+    pub message: Text,
+    /// What to do, on the user's platform.
+    pub fix: Text,
+    /// The lines that show it.
+    pub evidence: Vec<Evidence>,
+    /// What followed and is no cause in itself.
+    pub effects: Vec<Remark>,
+}
+
+/// How a finding bears on the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The mistake to mend.
+    Root,
+    /// Goes away with its root.
+    Consequence,
+    /// Wrong, but not shown to block the join.
+    Warning,
+}
+
+/// Something that a finding concerns.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Subject {
+    /// What it is.
+    pub kind: SubjectKind,
+    /// The user's name for it.
+    pub name: Text,
+}
+
+/// What a subject is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SubjectKind {
+    /// A machine.
+    Node,
+    /// A systemd unit.
+    Unit,
+}
+
+/// A line of the input.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Evidence {
+    /// The path as given, with archive members after a `!`.
+    pub file: Text,
+    /// Counted from 1. Binary journals have no lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u64>,
+    /// The line itself.
+    pub text: Text,
+    /// For people: the part of its message that matters, without headers and escapes.
+    #[serde(skip)]
+    pub excerpt: Text,
+    /// How often it occurs. Copies in other files of a bundle do not add to this.
+    pub count: u64,
+}
+
+/// A statement and the line behind it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Remark {
+    /// What happened.
+    pub message: Text,
+    /// The line that shows it.
+    pub evidence: Evidence,
+}
+
+/// How far one node got.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Node {
+    /// Absent if the input never names it.
+    pub name: Option<Text>,
+    /// This node's own verdict.
+    pub verdict: Verdict,
+    /// For a failed node, the id of its root finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// Each stage of the join path.
+    pub stages: BTreeMap<Stage, Progress>,
+    /// The proof of a pass, or the symptoms of an undetermined node.
+    pub seen: Vec<Remark>,
+    /// For an undetermined node, the causes that fit.
+    pub remaining: Vec<Cause>,
+}

@@ -1,0 +1,153 @@
+use std::fmt;
+use std::ops::Deref;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+
+/// What stands in for a secret.
+pub const REDACTED: &str = "[redacted]";
+
+/// Text that is safe to show: secrets are redacted and control characters are spelled out.
+///
+/// Every string in a report that can hold a part of the input has this type, so no renderer can leak it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
+pub struct Text(String);
+
+impl Text {
+    /// Makes `raw` safe.
+    pub fn new(raw: &str) -> Self {
+        let mut safe = String::new();
+        for character in redact(raw).chars() {
+            match character {
+                '\t' => safe.push(' '),
+                _ if character.is_control() || reorders_text(character) => safe.extend(character.escape_default()),
+                _ => safe.push(character),
+            }
+        }
+        Self(safe)
+    }
+
+    /// At most `limit` characters around the byte at `focus`, with an ellipsis at each end that was cut.
+    #[must_use]
+    pub fn around(&self, focus: usize, limit: usize) -> Self {
+        let length = self.chars().count();
+        let focus = self[..self.floor_char_boundary(focus)].chars().count();
+        let start = focus.saturating_sub(limit / 2).min(length.saturating_sub(limit));
+        let (before, after) = ((start > 0).then_some('…'), (start + limit < length).then_some('…'));
+        Self(before.into_iter().chain(self.chars().skip(start).take(limit)).chain(after).collect())
+    }
+}
+
+/// Bidirectional overrides and line separators make a line read as another.
+fn reorders_text(character: char) -> bool {
+    matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+/// Each pattern's first group is the context to keep; the rest of its match is a secret.
+static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    // Quotes come escaped to any depth in nested error messages.
+    let quote = r#"\\*["']"#;
+    let bare = r#"[^\s"'\\,;&\[][^\s"'\\,;&]*"#;
+    let quoted = r#"[^"'\\]+"#;
+    let password = r"(?i:password|passwd|passphrase|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
+    let token = r"(?i:token|secret|signature|credential|activation[_-]?code)";
+    [
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?-----END [A-Z ]*PRIVATE KEY-----|.+)".to_owned(),
+        // A bootstrap token's id is public and tells which token it was.
+        r"((?:^|[^a-z0-9.]|\\[nt])[a-z0-9]{6}\.)[a-z0-9]{16}(?-u:\b)".to_owned(),
+        r"(k8s-aws-v1\.)[A-Za-z0-9_=-]+".to_owned(),
+        r"()eyJ[A-Za-z0-9_-]{8,}(?:\.[A-Za-z0-9_=-]*){0,2}".to_owned(),
+        r"()(?:AKIA|ASIA)[A-Z0-9]{16}".to_owned(),
+        r"()(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[A-Za-z0-9_-]{16,}".to_owned(),
+        format!(r"((?i:authorization)(?:{quote})?[:=] ?\[?(?:{quote})?(?i:basic|bearer|token|x-aws-sts) +){bare}"),
+        r"((?i:bearer) +)[A-Za-z0-9._~+/=-]{12,}".to_owned(),
+        r"(://[^/\s:@]*:)[^/\s]+(?<after>@)".to_owned(),
+        r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
+        r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
+        format!(r"((?:{password}|{token})(?:{quote})? ?[:=] ?{quote}){quoted}"),
+        format!(r"((?:{password}|{token})=){bare}"),
+        format!(r"({password} ?[:=] ?){bare}"),
+        format!(r"(--[a-z-]*(?:{password}|token) +(?:{quote})?)[^\s\x22'\\\[`-][^\s\x22'\\]*"),
+        // "token: " also leads into prose ("failed to verify token: arn ..."), whose words are shorter.
+        format!(r"({token} ?[:=] )(?:[A-Za-z0-9._~+/=-]{{20,}}|[A-Za-z._~+/=-]*[0-9][A-Za-z0-9._~+/=-]{{5,}})"),
+    ]
+    .iter()
+    .map(|pattern| Regex::new(pattern).expect("the tests compile the secret patterns"))
+    .collect()
+});
+
+/// Replaces the tokens, keys and passwords in `raw`.
+pub fn redact(raw: &str) -> String {
+    let replacement = format!("${{1}}{REDACTED}${{after}}");
+    SECRETS.iter().fold(raw.to_owned(), |text, secret| secret.replace_all(&text, &replacement).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_replaced_and_their_context_kept() {
+        for (raw, safe) in [
+            ("join --token abcdef.0123456789abcdef --v=2", "join --token [redacted] --v=2"),
+            ("the token abcdef.0123456789abcdef is unknown", "the token abcdef.[redacted] is unknown"),
+            ("Authorization: Bearer abc", "Authorization: Bearer [redacted]"),
+            ("sent k8s-aws-v1.aHR0cHM6Ly9zdHMu", "sent k8s-aws-v1.[redacted]"),
+            ("jwt eyJhbGciOiJSUzI1NiJ9.eyJzdWIiOiJ4In0.c2ln end", "jwt [redacted] end"),
+            ("via http://bob:p@ss@proxy:3128/x", "via http://bob:[redacted]@proxy:3128/x"),
+            ("AWS_SECRET_ACCESS_KEY=wJalr/K7MDENG next", "AWS_SECRET_ACCESS_KEY=[redacted] next"),
+            ("id ASIAIOSFODNN7EXAMPLE", "id [redacted]"),
+            (r#"{\"password\":\"two words\"}"#, r#"{\"password\":\"[redacted]\"}"#),
+            ("?X-Amz-Signature=0a1b&X-Amz-Expires=60", "?X-Amz-Signature=[redacted]&X-Amz-Expires=60"),
+            ("ctr pull --user AWS:hunter2 image", "ctr pull --user AWS:[redacted] image"),
+            ("docker login -u bob -p hunter2 host", "docker login -u bob -p [redacted] host"),
+            ("client-key-data: LS0tLS1CRUdJTg==", "client-key-data: [redacted]"),
+            ("token: fake-token-12345678", "token: [redacted]"),
+            (r"-----BEGIN EC PRIVATE KEY-----\nMHcCAQ", "-----BEGIN EC PRIVATE KEY-----[redacted]"),
+        ] {
+            assert_eq!(redact(raw), safe);
+            assert_eq!(redact(safe), safe, "redacting twice changes nothing");
+        }
+    }
+
+    #[test]
+    fn names_that_a_diagnosis_needs_are_kept() {
+        for line in [
+            r#"failed to verify token: arn "arn:aws:sts::111122223333:assumed-role/nodes/i-0abc""#,
+            "not authorized to perform: ecr:GetAuthorizationToken on resource: *",
+            "Get https://10.0.0.1:6443/api/v1/nodes?timeout=10s: i/o timeout",
+            "image public.ecr.aws/eks/pause@sha256:0a1b2c",
+            "open /etc/secret-userdata.txt",
+        ] {
+            assert_eq!(redact(line), line);
+        }
+    }
+
+    #[test]
+    fn control_characters_are_spelled_out() {
+        assert_eq!(&*Text::new("a\x1b]0;x\x07\r\u{202e}\tb"), r"a\u{1b}]0;x\u{7}\r\u{202e} b");
+    }
+
+    #[test]
+    fn an_excerpt_keeps_its_focus() {
+        let text = Text::new("äbcdefghi");
+        let excerpts = [(1, 4), (5, 4), (99, 4), (5, 9)].map(|(focus, limit)| text.around(focus, limit).0);
+        assert_eq!(excerpts, ["äbcd…", "…cdef…", "…fghi", "äbcdefghi"]);
+    }
+}

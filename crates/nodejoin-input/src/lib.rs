@@ -1,0 +1,13 @@
+//! Files, folders, standard input and nested archives as named byte streams, within limits.
+//!
+//! Internal: the public interface of `nodejoin` is its command line and its formats.
+
+mod limits;
+mod stream;
+mod unpack;
+mod walk;
+mod zstd;
+
+pub use limits::{LimitExceeded, Limits};
+pub use stream::{as_text, peek, spool};
+pub use walk::{Problem, Visitor, walk};
