@@ -1,0 +1,91 @@
+//! Timelines to a report. No I/O.
+
+mod call_wording;
+mod calls;
+mod causality;
+mod findings;
+mod node;
+mod progress;
+mod trouble;
+mod undecided;
+mod units;
+
+use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
+
+use self::findings::Findings;
+use self::node::Diagnosis;
+use crate::rules::Step;
+use crate::timeline::Timeline;
+
+/// More symptoms than this only repeat each other.
+const MOST_SYMPTOMS: usize = 3;
+
+pub(crate) fn report(timelines: &[Timeline]) -> Report {
+    let mut findings = Findings::default();
+    let (mut nodes, mut next) = (Vec::new(), Vec::new());
+    for diagnosis in timelines.iter().map(Diagnosis::of) {
+        let node = node(&diagnosis, findings.add(&diagnosis));
+        if node.verdict == Verdict::Undetermined {
+            for command in undecided::next(&diagnosis, &node.remaining) {
+                push_new(&mut next, Text::new(&command));
+            }
+        }
+        nodes.push(node);
+    }
+    let verdict = nodes.iter().map(|node| node.verdict).max().unwrap_or(Verdict::Undetermined);
+    let unchecked = unchecked(timelines, verdict);
+    Report { schema: Report::SCHEMA, verdict, findings: findings.into_sorted(), nodes, unchecked, next }
+}
+
+fn node(diagnosis: &Diagnosis<'_>, root: Option<String>) -> Node {
+    let name = diagnosis.timeline.name.as_deref().map(Text::new);
+    let stages = Stage::JOIN_PATH.map(|stage| (stage, progress(diagnosis, stage))).into();
+    let mut node = Node { name, verdict: Verdict::Fail, root, stages, seen: Vec::new(), remaining: Vec::new() };
+    if let Some(ready) = diagnosis.ready {
+        node.verdict = Verdict::Pass;
+        node.seen.push(Remark { message: Text::new("the node became Ready"), evidence: ready.evidence.clone() });
+    } else if node.root.is_none() {
+        node.verdict = Verdict::Undetermined;
+        node.seen = findings::remarks(diagnosis.symptoms.iter(), MOST_SYMPTOMS);
+        node.remaining = undecided::remaining(diagnosis);
+    }
+    node
+}
+
+fn progress(diagnosis: &Diagnosis<'_>, stage: Stage) -> Progress {
+    let step = Step::proving(stage);
+    let root = diagnosis.root().map(node::Link::fault);
+    if root.is_some_and(|root| root.cause.stage() == stage) {
+        Progress::Failed
+    } else if diagnosis.ready.is_some()
+        || (step != Step::Ready && diagnosis.progress.has_passed(step) && root.is_none_or(|root| step < root.blocks))
+    {
+        Progress::Passed
+    } else {
+        Progress::Unknown
+    }
+}
+
+fn unchecked(timelines: &[Timeline], verdict: Verdict) -> Vec<Text> {
+    let notes = [
+        (
+            timelines.iter().any(|timeline| timeline.had_earlier_boots),
+            "earlier boots: only each node's last boot is judged",
+        ),
+        (
+            verdict == Verdict::Pass && timelines.iter().all(|timeline| timeline.is_only_listed),
+            "instances that never registered: kubectl does not list them",
+        ),
+        (
+            timelines.iter().all(|timeline| timeline.entries.is_empty()),
+            "everything: no line is known to bear on a node's join",
+        ),
+    ];
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| Text::new(note)).collect()
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

@@ -1,0 +1,147 @@
+//! Judges one node: of the faults that never healed, the root is the earliest that no other explains.
+
+use std::collections::BTreeSet;
+
+use nodejoin_core::{Platform, Role as FindingRole};
+
+use super::causality::{explains, share_a_path};
+use super::progress::Progress;
+use super::trouble::{Fault, Symptom, Trouble};
+use crate::rules::{Role, Speaker};
+use crate::timeline::{Entry, Timeline};
+
+/// A cause on one node, and the faults that show it, the most telling first.
+pub(super) struct Link<'t> {
+    pub(super) faults: Vec<Fault<'t>>,
+    pub(super) role: FindingRole,
+    /// For a consequence, the index of the link that it follows from.
+    pub(super) parent: Option<usize>,
+}
+
+impl<'t> Link<'t> {
+    pub(super) fn fault(&self) -> &Fault<'t> {
+        &self.faults[0]
+    }
+}
+
+pub(super) struct Diagnosis<'t> {
+    pub(super) timeline: &'t Timeline,
+    pub(super) progress: Progress<'t>,
+    /// The proof of a pass.
+    pub(super) ready: Option<&'t Entry>,
+    /// The root first, if there is one, and each consequence after its parent.
+    pub(super) chain: Vec<Link<'t>>,
+    /// Those that the node never got past, the earliest step first.
+    pub(super) symptoms: Vec<Symptom<'t>>,
+}
+
+impl<'t> Diagnosis<'t> {
+    pub(super) fn of(timeline: &'t Timeline) -> Self {
+        let progress = Progress::of(&timeline.entries);
+        let (mut faults, mut symptoms) = (Vec::new(), Vec::new());
+        for trouble in progress.entries.iter().filter_map(|entry| Trouble::of(entry)).chain(progress.units.troubles()) {
+            match trouble {
+                Trouble::Fault(mut fault) => {
+                    fault.failed_unit = fault.failed_unit.or_else(|| progress.units.failure_over(fault.entry));
+                    faults.push(fault);
+                }
+                Trouble::Symptom(symptom) => symptoms.push(symptom),
+            }
+        }
+        faults.retain(|fault| is_on_join_path(fault, timeline) && !progress.has_healed(fault));
+        symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry));
+        symptoms.sort_by_key(|symptom| (symptom.causes.is_empty(), symptom.blocks, symptom.causes.len()));
+
+        let origin = faults.iter().find_map(|fault| fault.entry.began());
+        faults.sort_by_key(|fault| {
+            let began = fault.entry.began().zip(origin).and_then(|(began, origin)| began.since(origin));
+            (standing(fault), fault.blocks, fault.is_wrapper, began.is_none(), began)
+        });
+        let ready = progress.ready().filter(|_| !faults.iter().any(|fault| fault.despite_ready));
+        let was_ready = progress.ready().is_some();
+        let root = if ready.is_some() { None } else { root(&faults, was_ready) };
+        Self { timeline, progress, ready, chain: chain(faults, root), symptoms }
+    }
+
+    pub(super) fn root(&self) -> Option<&Link<'t>> {
+        self.chain.first().filter(|link| link.role == FindingRole::Root)
+    }
+
+    pub(super) fn platforms(&self) -> BTreeSet<Platform> {
+        let heard = self.timeline.speakers.iter().filter_map(|speaker| match speaker {
+            Speaker::Known(program) => program.platform,
+            _ => None,
+        });
+        heard.chain(self.progress.entries.iter().filter_map(|entry| entry.observation.signature()?.platform)).collect()
+    }
+}
+
+/// Nodes run all sorts of agents. An unknown program's failed call counts if its unit failed over it, or if the user
+/// handed over that program's lines and no other's.
+fn is_on_join_path(fault: &Fault<'_>, timeline: &Timeline) -> bool {
+    let speaker = &fault.entry.speaker;
+    let is_alone =
+        || timeline.speakers.iter().all(|other| other == speaker || matches!(other.role(), None | Some(Role::Os)));
+    !(fault.is_call() && matches!(speaker, Speaker::Stranger(_))) || fault.failed_unit.is_some() || is_alone()
+}
+
+/// How surely a fault's speaker is on this node's join path.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    OnPath,
+    Doubtful,
+}
+
+fn standing(fault: &Fault<'_>) -> Standing {
+    let is_stranger = fault.is_call() && fault.entry.speaker.role().is_none() && fault.failed_unit.is_none();
+    if is_stranger { Standing::Doubtful } else { Standing::OnPath }
+}
+
+/// `faults` are in order of rank.
+fn root(faults: &[Fault<'_>], was_ready: bool) -> Option<usize> {
+    let candidates = || (0..).zip(faults).filter(|(_, fault)| fault.despite_ready || !was_ready);
+    // From the first in rank, follow the explanations to their end. The bound ends a circle.
+    let (mut root, _) = candidates().next()?;
+    let mut visited = vec![faults[root].cause];
+    loop {
+        let same_cause = |fault: &Fault<'_>| fault.cause == faults[root].cause;
+        // A fault that says why stands for the wrappers of its cause.
+        root = candidates().find(|(_, fault)| same_cause(fault) && !fault.is_wrapper).map_or(root, |(index, _)| index);
+        let deeper =
+            (0..).zip(faults).find(|(_, fault)| !visited.contains(&fault.cause) && explains(fault, &faults[root]));
+        let Some((index, fault)) = deeper else { return Some(root) };
+        visited.push(fault.cause);
+        root = index;
+    }
+}
+
+fn chain(mut faults: Vec<Fault<'_>>, root: Option<usize>) -> Vec<Link<'_>> {
+    if let Some(root) = root {
+        faults[..=root].rotate_right(1);
+    }
+    let mut loose: Vec<Link<'_>> = Vec::new();
+    for fault in faults {
+        match loose.iter_mut().find(|link| link.fault().cause == fault.cause) {
+            Some(link) => link.faults.push(fault),
+            None => loose.push(Link { faults: vec![fault], role: FindingRole::Warning, parent: None }),
+        }
+    }
+    let mut chain = Vec::new();
+    if root.is_some() {
+        chain.push(Link { role: FindingRole::Root, ..loose.remove(0) });
+    }
+    let follows = |link: &Link<'_>, parent: &Link<'_>| {
+        link.faults.iter().any(|effect| parent.faults.iter().any(|cause| explains(cause, effect)))
+            || share_a_path(parent.fault().cause, link.fault().cause)
+    };
+    // Each link hangs from the latest that explains it, so the chain reads in the order in which things happened.
+    loose.sort_by_key(|link| link.fault().cause == nodejoin_core::Cause::ScriptFailed);
+    while let Some((index, parent)) = (0..)
+        .zip(&loose)
+        .find_map(|(index, link)| Some((index, chain.iter().rposition(|parent| follows(link, parent))?)))
+    {
+        chain.push(Link { role: FindingRole::Consequence, parent: Some(parent), ..loose.remove(index) });
+    }
+    chain.extend(loose);
+    chain
+}

@@ -1,0 +1,152 @@
+//! How far a node got, and which of its troubles it got over.
+
+use std::cmp::Ordering;
+
+use nodejoin_core::Cause;
+
+use super::calls;
+use super::trouble::Fault;
+use super::units::Units;
+use crate::observe::Kind;
+use crate::rules::{Condition, Meaning, Role, Speaker, Step, clue};
+use crate::time::Elapsed;
+use crate::timeline::Entry;
+
+/// A program in a crash loop passes a step and fails by turns. It has recovered once it stays up this long.
+const SETTLED: Elapsed = Elapsed::seconds(60);
+
+/// Retries back off to five minutes at most. A fault that its program has not repeated for twice that is over.
+const LAPSED: Elapsed = Elapsed::seconds(600);
+
+/// Calls fail now and then on any network. After one has worked, it takes this many failures to count.
+const RELAPSE: u64 = 3;
+
+pub(super) struct Progress<'t> {
+    /// The entries whose signatures' conditions hold.
+    pub(super) entries: Vec<&'t Entry>,
+    pub(super) units: Units<'t>,
+    milestones: Vec<(Step, &'t Entry)>,
+}
+
+impl<'t> Progress<'t> {
+    pub(super) fn of(entries: &'t [Entry]) -> Self {
+        // A clue or milestone may have conditions itself, so those without come first.
+        let plain = |entry: &&Entry| entry.observation.signature().is_none_or(|signature| signature.is_unconditional());
+        let mut progress = Self::from_entries(entries.iter().filter(plain).collect());
+        for _ in 0..2 {
+            progress = Self::from_entries(entries.iter().filter(|entry| progress.admits(entry)).collect());
+        }
+        progress
+    }
+
+    fn from_entries(entries: Vec<&'t Entry>) -> Self {
+        let milestones =
+            entries.iter().flat_map(|&entry| proves(entry).into_iter().map(move |step| (step, entry))).collect();
+        Self { units: Units::of(&entries), entries, milestones }
+    }
+
+    fn admits(&self, entry: &Entry) -> bool {
+        let holds = |condition: &Condition| match condition {
+            Condition::Step(step) => self.has_passed(*step),
+            Condition::Clue(name) => self.entries.iter().any(|entry| entry.observation.is_clue(name)),
+        };
+        entry.observation.signature().is_none_or(|rule| rule.needs.iter().all(holds) && !rule.unless.iter().any(holds))
+    }
+
+    fn proofs(&self, step: Step) -> impl Iterator<Item = (Step, &'t Entry)> {
+        self.milestones.iter().copied().filter(move |(passed, _)| passed.implies(step))
+    }
+
+    pub(super) fn has_passed(&self, step: Step) -> bool {
+        self.proofs(step).next().is_some()
+    }
+
+    /// The line that shows the node Ready, unless something takes it back.
+    pub(super) fn ready(&self) -> Option<&'t Entry> {
+        let stands = |ready: &&Entry| {
+            let mut not_ready = self.entries.iter().filter(|entry| entry.observation.is_clue(clue::NOT_READY));
+            not_ready.all(|entry| ready.ended_after(entry)) && !self.units.kubelet_died_after(ready)
+        };
+        self.proofs(Step::Ready).map(|(_, entry)| entry).find(stands)
+    }
+
+    /// Whether the node passed `step` after `trouble`. Where the order is unknown it is taken to have: a wrong answer
+    /// is worse than none.
+    pub(super) fn got_past(&self, step: Step, trouble: &Entry) -> bool {
+        let is_ready = self.ready().is_some();
+        let mut proofs = self.proofs(step).filter(|(_, proof)| !std::ptr::eq(*proof, trouble));
+        proofs.any(|(passed, proof)| match proof.ended(trouble) {
+            Some(Ordering::Less | Ordering::Equal) => false,
+            None => passed != Step::Ready || is_ready,
+            Some(Ordering::Greater) => {
+                let took_turns = passed != Step::Ready && proof.began_relative_to(trouble) == Some(Ordering::Less);
+                !took_turns || proof.outlasted(trouble).is_some_and(|elapsed| elapsed >= SETTLED)
+            }
+        })
+    }
+
+    pub(super) fn has_healed(&self, fault: &Fault<'_>) -> bool {
+        !fault.despite_ready
+            && (self.got_past(fault.blocks, fault.entry)
+                || self.units.recovered_from(fault)
+                || self.speaker_moved_on(fault)
+                || self.is_beside_running_kubelet(fault)
+                || self.is_passing_relapse(fault))
+    }
+
+    /// The same program later said that it recovered, failed the same call in another way, or long went on without it.
+    fn speaker_moved_on(&self, fault: &Fault<'_>) -> bool {
+        let retries = matches!(
+            fault.entry.speaker.role(),
+            Some(Role::Bootstrap | Role::Kubelet | Role::NetworkPlugin | Role::ControlPlane)
+        );
+        let mut later =
+            self.entries.iter().filter(|entry| entry.speaker == fault.entry.speaker && entry.ended_after(fault.entry));
+        later.any(|entry| match (&entry.observation.kind, &fault.entry.observation.kind, entry.observation.meaning()) {
+            (.., Some(Meaning::Recovery(causes))) => causes.contains(&fault.cause),
+            (Kind::Call(new), Kind::Call(old), _)
+                if calls::got_further(*old, *new)
+                    && entry.began_relative_to(fault.entry) == Some(Ordering::Greater) =>
+            {
+                true
+            }
+            _ => {
+                retries
+                    && fault.entry.evidence.count > 1
+                    && entry.outlasted(fault.entry).is_some_and(|elapsed| elapsed > LAPSED)
+            }
+        })
+    }
+
+    /// User data may die after it has started the kubelet, and other programs may fail at any time.
+    fn is_beside_running_kubelet(&self, fault: &Fault<'_>) -> bool {
+        let speaker = &fault.entry.speaker;
+        let is_beside = fault.cause == Cause::ScriptFailed
+            || (speaker.is(Role::UserData) && fault.blocks <= Step::Kubelet)
+            || (fault.is_call() && matches!(speaker, Speaker::Stranger(_)));
+        is_beside && self.has_passed(Step::Kubelet)
+    }
+
+    fn is_passing_relapse(&self, fault: &Fault<'_>) -> bool {
+        let mut proofs = self.proofs(fault.blocks.max(Step::Api));
+        fault.is_call()
+            && fault.entry.evidence.count < RELAPSE
+            && fault.entry.speaker.is(Role::Kubelet)
+            && proofs.any(|(_, proof)| proof.began_relative_to(fault.entry) == Some(Ordering::Less))
+    }
+}
+
+/// The steps that one entry shows to be passed.
+fn proves(entry: &Entry) -> Vec<Step> {
+    let mut steps = match (&entry.observation.kind, entry.observation.meaning()) {
+        (Kind::Call(call), _) => calls::proves(entry, *call).collect(),
+        (_, Some(Meaning::Milestone(step))) => vec![*step],
+        _ => Vec::new(),
+    };
+    match entry.speaker.role() {
+        Some(Role::Kubelet | Role::Runtime | Role::NetworkPlugin) => steps.push(Step::Boot),
+        Some(Role::Controller) | None => {}
+        Some(_) => steps.push(Step::Launch),
+    }
+    steps
+}

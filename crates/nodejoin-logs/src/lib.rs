@@ -1,0 +1,51 @@
+//! From logs to a diagnosis: bytes, records, observations, a timeline for each node, and its root cause.
+//!
+//! Internal: the public interface of `nodejoin` is its command line and its formats.
+
+mod diagnose;
+mod observe;
+mod read;
+mod rules;
+mod time;
+mod timeline;
+
+use std::io::{self, Read};
+
+use nodejoin_core::Report;
+use nodejoin_input::Visitor;
+
+use crate::observe::Observer;
+pub use crate::rules::{InvalidRules, Rules};
+use crate::timeline::{Recorder, Track};
+
+/// Takes in any number of files, keeping only what they show, and then judges them together.
+pub struct Investigation<'r> {
+    observer: Observer<'r>,
+    tracks: Vec<Track>,
+    files: usize,
+    read_any_text: bool,
+}
+
+impl<'r> Investigation<'r> {
+    /// Starts with no evidence.
+    pub fn new(rules: &'r Rules) -> Self {
+        Self { observer: Observer::new(rules), tracks: Vec::new(), files: 0, read_any_text: false }
+    }
+
+    /// The verdict on each node, or `None` if no file held a line of text.
+    pub fn conclude(self) -> Option<Report> {
+        self.read_any_text.then(|| diagnose::report(&timeline::by_node(self.tracks)))
+    }
+}
+
+impl Visitor for Investigation<'_> {
+    fn file(&mut self, name: &str, bytes: &mut dyn Read) -> io::Result<()> {
+        self.files += 1;
+        let mut recorder = Recorder::new(&mut self.observer, name, self.files);
+        let outcome = read::read(bytes, &mut recorder);
+        self.read_any_text |= recorder.has_records();
+        let within_limits = recorder.check_limits();
+        self.tracks.extend(recorder.into_tracks());
+        outcome.and(within_limits)
+    }
+}

@@ -1,0 +1,142 @@
+//! The addresses in a line, and which service each belongs to.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::rules::Service;
+
+/// An address that a line mentions.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Endpoint<'a> {
+    /// Where in the line it starts.
+    pub(super) at: usize,
+    pub(super) host: &'a str,
+    pub(super) port: Option<u16>,
+    /// Present, if empty, exactly when the address is a URL.
+    pub(super) path: Option<&'a str>,
+}
+
+/// The words that Go, curl, Python and etcd put before an address.
+static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+    let leads = r#"(?i-u)https?://|dial tcp[46]?:? (?:lookup )?|resolve host:? '?|connect(?:ing|ion)? to (?:the server )?|host='|addr: ?"|->"#;
+    Regex::new(leads).expect("the tests compile this pattern")
+});
+
+pub(super) fn endpoints(message: &str) -> impl Iterator<Item = Endpoint<'_>> {
+    LEAD.find_iter(message.as_bytes())
+        .filter_map(|lead| Endpoint::parse(lead.start(), &message[lead.end()..], lead.as_bytes().ends_with(b"//")))
+        .filter(|endpoint| !endpoint.is_documentation())
+}
+
+impl<'a> Endpoint<'a> {
+    fn parse(at: usize, text: &'a str, is_url: bool) -> Option<Self> {
+        let (address, after) =
+            text.split_at(text.find([' ', '"', '\'', ',', ';', ')', '}', '>']).unwrap_or(text.len()));
+        let (authority, path) = address.split_at(address.find(['/', '?']).unwrap_or(address.len()));
+        let authority = authority.rsplit('@').next()?;
+        let host_end =
+            if authority.starts_with('[') { authority.find(']').map(|end| end + 1) } else { authority.find(':') };
+        let (host, port) = authority.split_at(host_end.unwrap_or(authority.len()));
+        let port = [port.strip_prefix(':'), after.strip_prefix(" port "), after.strip_prefix("', port=")]
+            .into_iter()
+            .flatten()
+            .find_map(|digits| digits.split(|digit: char| !digit.is_ascii_digit()).next()?.parse().ok());
+        let host = host.trim_end_matches('.');
+        let path = is_url.then(|| path.split('?').next().unwrap_or_default().trim_end_matches(['.', ':']));
+        (!host.is_empty() && (is_url || port.is_some() || host.contains('.'))).then_some(Self { at, host, port, path })
+    }
+
+    /// Error messages often end with a link to help.
+    fn is_documentation(&self) -> bool {
+        let path = self.path.unwrap_or_default();
+        ["docs.", "wiki.", "bugs.", "curl.", "access.redhat."].iter().any(|site| self.host.starts_with(site))
+            || ["/docs/", "/issues", "/wiki/", "/blob/"].iter().any(|page| path.contains(page))
+    }
+
+    /// The service, if the address alone tells it.
+    pub(super) fn service(&self) -> Option<Service> {
+        let host = self.host.to_ascii_lowercase();
+        let path = self.path.unwrap_or_default();
+        let has_any = |parts: &[&str]| parts.iter().any(|part| host.contains(part));
+        let is_aws = has_any(&[".amazonaws.com", ".api.aws"]);
+        let is_kubernetes_path = path.starts_with("/api/v1") || path.starts_with("/apis");
+        Some(match self.port {
+            _ if matches!(&*host, "169.254.169.254" | "[fd00:ec2::254]") => Service::Metadata,
+            Some(3988) => Service::KopsController,
+            Some(2379 | 2380 | 2381 | 3996 | 3997 | 4001 | 4002) => Service::Etcd,
+            Some(6443) => Service::ApiServer,
+            _ if host.starts_with("kops-controller.") => Service::KopsController,
+            // A cluster's endpoint is ID.CELL.REGION.eks.amazonaws.com; the EKS API is eks.REGION.amazonaws.com.
+            _ if is_kubernetes_path || has_any(&[".eks.amazonaws.com", "eks-cluster.", "api.internal."]) => {
+                Service::ApiServer
+            }
+            _ if path.starts_with("/v2/") || has_any(&REGISTRIES) || host.starts_with("ecr.") => Service::Registry,
+            _ if is_aws && has_any(&PUBLIC_BUCKETS) => Service::Download,
+            _ if is_aws && !has_any(&[".elb.", ".compute."]) => Service::Aws,
+            _ => return None,
+        })
+    }
+
+    /// `host:port`, as far as the line has them.
+    pub(super) fn authority(&self) -> String {
+        self.port.map_or_else(|| self.host.to_owned(), |port| format!("{}:{port}", self.host))
+    }
+
+    /// The AWS service's name in its host: `ec2` in `vpce-1.ec2.us-east-1.vpce.amazonaws.com`.
+    pub(super) fn aws_api(&self) -> Option<&'a str> {
+        let mut labels = self.host.split('.');
+        let is_s3 = labels.clone().any(|label| label == "s3" || label.starts_with("s3-"));
+        if is_s3 { Some("s3") } else { labels.find(|label| *label != "api" && !label.starts_with("vpce-")) }
+    }
+}
+
+const REGISTRIES: [&str; 9] = [
+    ".ecr.",
+    ".ecr-fips.",
+    "starport-layer",
+    "quay.io",
+    "gcr.io",
+    "docker.io",
+    "ghcr.io",
+    "registry.k8s.io",
+    ".pkg.dev",
+];
+
+/// S3 buckets that serve packages and binaries to anyone.
+const PUBLIC_BUCKETS: [&str; 8] = [
+    "amazonlinux",
+    "al2023-repos",
+    "kubeupv2",
+    "amazon-eks",
+    "awscli",
+    "amazon-ssm",
+    "amazoncloudwatch-agent",
+    "cloudformation-examples",
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_found_and_classified() {
+        for (message, authority, service) in [
+            (r#"Post "https://ec2.eu-west-1.amazonaws.com/": x"#, "ec2.eu-west-1.amazonaws.com", Some(Service::Aws)),
+            (
+                "Get https://A1.gr7.us-east-1.eks.amazonaws.com: x",
+                "A1.gr7.us-east-1.eks.amazonaws.com",
+                Some(Service::ApiServer),
+            ),
+            ("https://api.ecr.us-west-2.amazonaws.com/", "api.ecr.us-west-2.amazonaws.com", Some(Service::Registry)),
+            ("dial tcp [fd00:ec2::254]:80: x", "[fd00:ec2::254]:80", Some(Service::Metadata)),
+            ("Failed to connect to etcd0.example.com port 2379: x", "etcd0.example.com:2379", Some(Service::Etcd)),
+            ("Pool(host='169.254.169.254', port=80): x", "169.254.169.254:80", Some(Service::Metadata)),
+            ("http://bob:secret@mirror.example.com:8080/a", "mirror.example.com:8080", None),
+        ] {
+            let endpoint = endpoints(message).next().unwrap();
+            assert_eq!((endpoint.authority().as_str(), endpoint.service()), (authority, service));
+        }
+        assert_eq!(endpoints("could not connect to it, see https://kubernetes.io/docs/setup").next(), None);
+    }
+}

@@ -1,0 +1,153 @@
+//! Records to observations: what one line shows, before any other line is taken into account.
+
+mod call;
+mod endpoint;
+mod normalise;
+mod speakers;
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+pub(crate) use self::call::Call;
+use self::call::Words;
+pub(crate) use self::normalise::normalise;
+pub(crate) use self::speakers::Speakers;
+use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Signature, Speaker};
+
+/// One thing that a line shows.
+#[derive(Clone, Debug)]
+pub(crate) struct Observation {
+    pub(crate) kind: Kind,
+    pub(crate) names: Names,
+    /// Where in the normalised message it shows. Two lines can show the same thing in different places.
+    pub(crate) at: usize,
+}
+
+impl PartialEq for Observation {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.names == other.names
+    }
+}
+
+impl Eq for Observation {}
+
+impl Hash for Observation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.kind, &self.names).hash(state);
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Signed(Rc<Signature>),
+    Call(Call),
+}
+
+impl Observation {
+    pub(crate) fn signature(&self) -> Option<&Signature> {
+        match &self.kind {
+            Kind::Signed(signature) => Some(signature),
+            Kind::Call(_) => None,
+        }
+    }
+
+    pub(crate) fn meaning(&self) -> Option<&Meaning> {
+        self.signature().map(|signature| &signature.meaning)
+    }
+
+    pub(crate) fn is_clue(&self, name: &str) -> bool {
+        matches!(self.meaning(), Some(Meaning::Clue(clue)) if clue == name)
+    }
+
+    /// A fault, a symptom or a failed call.
+    pub(crate) fn is_trouble(&self) -> bool {
+        matches!(self.meaning(), None | Some(Meaning::Fault(_) | Meaning::Symptom { .. }))
+    }
+}
+
+/// All that a message could show, whoever wrote it.
+#[derive(Debug, Default)]
+pub(crate) struct Reading {
+    pub(crate) voice: Option<Rc<Program>>,
+    observations: Vec<Rc<Observation>>,
+}
+
+impl Reading {
+    fn of(message: &str, rules: &Rules) -> Self {
+        let (mut voices, mut observations, mut words) = (Vec::new(), Vec::new(), Words::default());
+        for rule in rules.candidates(message) {
+            match rule {
+                Rule::Voice(program) => {
+                    voices.extend(program.voice.as_ref().and_then(|voice| Some((voice.find(message)?, program))));
+                }
+                Rule::Signature(signature) => {
+                    observations.extend(signature.captures(message).map(|(at, names)| Observation {
+                        kind: Kind::Signed(signature.clone()),
+                        names,
+                        at,
+                    }))
+                }
+                Rule::Failure(wording) => words.failures.push((wording.means, &wording.pattern)),
+                Rule::Service(wording) => words.services.push((wording.means, &wording.pattern)),
+                Rule::Detail(detail) => words.details.push(&detail.pattern),
+            }
+        }
+        observations.extend(words.compose(message));
+        Self {
+            // One program may quote another, and then speaks first.
+            voice: voices.into_iter().min_by_key(|(at, _)| *at).map(|(_, program)| program.clone()),
+            observations: observations.into_iter().map(Rc::new).collect(),
+        }
+    }
+
+    /// What the message shows when `speaker` says it.
+    pub(crate) fn observations<'a>(&'a self, speaker: &'a Speaker) -> impl Iterator<Item = &'a Rc<Observation>> {
+        let signatures = self.observations.iter().filter_map(|observation| observation.signature());
+        let (mut is_harmless, mut hides_calls) = (false, speaker.is(Role::Bystander));
+        for signature in signatures.filter(|signature| signature.applies_to(speaker)) {
+            is_harmless |= matches!(signature.meaning, Meaning::Harmless) && signature.is_unconditional();
+            hides_calls |= signature.hides_calls();
+        }
+        self.observations.iter().filter(move |observation| {
+            let applies = observation.signature().map_or(!hides_calls, |signature| signature.applies_to(speaker));
+            applies && !(is_harmless && observation.is_trouble())
+        })
+    }
+}
+
+/// Reads messages, and remembers them: a failing program repeats a few, so most lines of a large log cost one look-up.
+pub(crate) struct Observer<'r> {
+    pub(crate) rules: &'r Rules,
+    known: HashMap<Box<[u8]>, usize>,
+    readings: Vec<Reading>,
+    remembered_bytes: usize,
+}
+
+impl<'r> Observer<'r> {
+    const MEMORY: usize = 8 << 20;
+    /// Roughly what a reading takes beside its message.
+    const OVERHEAD: usize = 256;
+
+    pub(crate) fn new(rules: &'r Rules) -> Self {
+        Self { rules, known: HashMap::default(), readings: Vec::new(), remembered_bytes: 0 }
+    }
+
+    pub(crate) fn read(&mut self, message: &[u8]) -> &Reading {
+        let index = self.known.get(message).copied().unwrap_or_else(|| self.learn(message));
+        &self.readings[index]
+    }
+
+    fn learn(&mut self, message: &[u8]) -> usize {
+        if self.remembered_bytes > Self::MEMORY {
+            self.known.clear();
+            self.readings.clear();
+            self.remembered_bytes = 0;
+        }
+        self.remembered_bytes += message.len() + Self::OVERHEAD;
+        self.known.insert(message.into(), self.readings.len());
+        self.readings.push(Reading::of(&normalise(message), self.rules));
+        self.readings.len() - 1
+    }
+}

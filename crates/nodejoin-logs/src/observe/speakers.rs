@@ -1,0 +1,51 @@
+//! Decides who wrote each line of a file. File names play no part: users rename files and paste many logs into one.
+
+use super::Reading;
+use crate::read::Record;
+use crate::rules::{Role, Rules, Speaker};
+
+/// The journal indents the further lines of a message to the width of its header, which is at least this.
+const CONTINUATION: &[u8] = &[b' '; 20];
+
+#[derive(Default)]
+pub(crate) struct Speakers {
+    /// The latest syslog identifier, and whose it is.
+    identified: (Vec<u8>, Speaker),
+    previous_was_identified: bool,
+    /// The latest voice among lines without an identifier.
+    heard: Speaker,
+}
+
+impl Speakers {
+    pub(crate) fn of(&mut self, record: &Record<'_>, reading: &Reading, rules: &Rules) -> Speaker {
+        let voice = || reading.voice.clone().map(Speaker::Known);
+        if let Some(identifier) = record.header.program.filter(|identifier| *identifier != self.identified.0) {
+            self.identified = (identifier.to_vec(), rules.speaker(identifier));
+        }
+        self.previous_was_identified =
+            record.header.program.is_some() || (self.previous_was_identified && record.text.starts_with(CONTINUATION));
+        if self.previous_was_identified {
+            let speaker = &self.identified.1;
+            let relays = matches!(speaker.role(), None | Some(Role::UserData));
+            return relays.then(voice).flatten().unwrap_or_else(|| speaker.clone());
+        }
+        match voice() {
+            // A bystander's line in a paste must not silence the lines after it.
+            Some(voice) if voice.is(Role::Bystander) && !record.header.from_pod => return voice,
+            // A pod's log has one writer, though many programs share libraries and so their messages.
+            Some(_) if record.header.from_pod && self.heard != Speaker::Unknown => {}
+            Some(voice) if record.header.from_pod && voice.is(Role::Kubelet) => {}
+            Some(voice) => self.heard = voice,
+            None => {}
+        }
+        match &self.heard {
+            Speaker::Unknown if record.header.from_pod => Speaker::SomePod,
+            heard => heard.clone(),
+        }
+    }
+
+    /// Another command's output begins.
+    pub(crate) fn forget(&mut self) {
+        self.heard = Speaker::Unknown;
+    }
+}

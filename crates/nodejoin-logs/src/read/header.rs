@@ -1,0 +1,219 @@
+//! Peels the headers off a line: the journal's or syslog's, the kernel's, the container runtime's and the logger's.
+
+use memchr::memchr;
+
+use super::{Header, stamp};
+use crate::time::WallTime;
+
+/// How far into a line a header is looked for when something unknown stands before it.
+const LONGEST_LEAD: usize = 160;
+
+/// Splits `line` into its header, which adds to `header`, and its message.
+pub(super) fn split<'a>(line: &'a [u8], mut header: Header<'a>) -> (Header<'a>, &'a [u8]) {
+    let mut rest = without_margin(line);
+    if header.program.is_none() {
+        rest = transport(rest, &mut header).or_else(|| transport_after_lead(rest, &mut header)).unwrap_or(rest);
+    }
+    let (time, message) = logger(rest.trim_ascii());
+    header.stamp.wall = header.stamp.wall.or(time);
+    (header, message.trim_ascii_start())
+}
+
+/// Whether `line` opens a record, as opposed to going on with one that was wrapped.
+pub(super) fn opens_record(line: &[u8]) -> bool {
+    let line = without_margin(line);
+    transport(line, &mut Header::default()).is_some() || stamp::klog(line).is_some() || line.starts_with(b"time=\"")
+}
+
+/// Drops indentation, Markdown's quote marks and Terraform's frame.
+fn without_margin(mut line: &[u8]) -> &[u8] {
+    loop {
+        line = match line {
+            [b' ' | b'\t' | b'>' | 0, rest @ ..] | [0xe2, 0x94, 0x82, rest @ ..] => rest,
+            _ => return line,
+        };
+    }
+}
+
+/// The header that whatever carried the line put before it.
+fn transport<'a>(line: &'a [u8], header: &mut Header<'a>) -> Option<&'a [u8]> {
+    if let Some((time, rest)) = stamp::syslog(line).or_else(|| stamp::full(line)) {
+        header.stamp.wall = Some(time);
+        return Some(origin(rest, header, Tag::Any).unwrap_or(rest));
+    }
+    if let Some((time, rest)) = stamp::iso(line) {
+        header.stamp.wall = Some(time);
+        if let [b' ', b's', b't', b'd', _, _, _, b' ', b'F' | b'P', rest @ ..] = rest {
+            header.from_pod = true;
+            return Some(rest);
+        }
+        // Many programs start their own lines with such a time, and then with anything. Syslog's has a zone offset.
+        let stamp = &line[..line.len() - rest.len()];
+        let has_offset = stamp.iter().skip("2026-12-25".len()).any(|byte| matches!(byte, b'+' | b'-'));
+        return Some(origin(rest, header, if has_offset { Tag::Any } else { Tag::WithPid }).unwrap_or(rest));
+    }
+    let uptime = stamp::uptime(line).map(|(uptime, rest)| {
+        header.stamp.uptime = Some(uptime);
+        rest
+    });
+    let kernel_time = uptime.or_else(|| {
+        let (time, rest) = stamp::dmesg(line)?;
+        header.stamp.wall = Some(time);
+        Some(rest)
+    });
+    let Some(rest) = kernel_time else { return origin(line, header, Tag::WithPid) };
+    origin(rest, header, Tag::WithPid).or_else(|| {
+        header.program = Some(b"kernel");
+        Some(rest)
+    })
+}
+
+/// Finds the header of a line that `grep` prefixed or a paste cut.
+fn transport_after_lead<'a>(line: &'a [u8], header: &mut Header<'a>) -> Option<&'a [u8]> {
+    if stamp::klog(line).is_some() {
+        return None;
+    }
+    let lead = line.get(..LONGEST_LEAD).unwrap_or(line);
+    let lead = &lead[..memchr(b'"', lead).unwrap_or(lead.len())];
+    let tag_end = memchr::memmem::find(lead, b"]: ")?;
+    (1..tag_end).filter(|&start| matches!(line[start - 1], b' ' | b':')).find_map(|start| {
+        let mut found = *header;
+        let rest = transport(&line[start..], &mut found)?;
+        found.host?;
+        *header = found;
+        Some(rest)
+    })
+}
+
+/// What passes for a program's tag. Without a time before it, "Error: " would pass for `Any`.
+#[derive(Clone, Copy, PartialEq)]
+enum Tag {
+    Any,
+    WithPid,
+}
+
+/// `host program[pid]: `, or the same without the host.
+fn origin<'a>(text: &'a [u8], header: &mut Header<'a>, kind: Tag) -> Option<&'a [u8]> {
+    let (first, rest) = word(text.trim_ascii_start());
+    if let Some(program) = program(first, kind) {
+        header.program = Some(program);
+        return Some(rest);
+    }
+    let (second, rest) = word(rest);
+    let program = program(second, kind)?;
+    // Without a time, "invalid taints[1]: " would pass for a host and a tag.
+    let is_plain_word = || first != b"localhost" && first.iter().all(u8::is_ascii_alphabetic);
+    if !is_name(first) || (!header.stamp.is_set() && is_plain_word()) {
+        return None;
+    }
+    (header.host, header.program) = (Some(first), Some(program));
+    Some(rest)
+}
+
+fn program(tag: &[u8], kind: Tag) -> Option<&[u8]> {
+    let tag = tag.strip_suffix(b":")?;
+    let name = match tag.strip_suffix(b"]") {
+        Some(tag) => {
+            let digits = tag.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+            tag[..tag.len() - digits].strip_suffix(b"[").filter(|_| digits > 0)?
+        }
+        None if kind == Tag::Any || tag == b"kernel" => tag,
+        None => return None,
+    };
+    // systemd speaks as "(kubelet)" just before it executes the program.
+    let name = name.strip_prefix(b"(").and_then(|name| name.strip_suffix(b")")).unwrap_or(name);
+    is_name(name).then_some(name)
+}
+
+fn is_name(word: &[u8]) -> bool {
+    const IN_NAME: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0_u8;
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'/' | b'@');
+            byte += 1;
+        }
+        table
+    };
+    (1..=255).contains(&word.len()) && word.iter().all(|&byte| IN_NAME[usize::from(byte)])
+}
+
+fn word(text: &[u8]) -> (&[u8], &[u8]) {
+    memchr(b' ', text).map_or((text, &[]), |end| (&text[..end], &text[end + 1..]))
+}
+
+/// The time that the program's own logger wrote, and the message without it.
+fn logger(text: &[u8]) -> (Option<WallTime>, &[u8]) {
+    let logrus = || {
+        let (time, rest) = stamp::iso(text.strip_prefix(b"time=\"")?)?;
+        Some((time, rest.strip_prefix(b"\"")?))
+    };
+    match stamp::klog(text).or_else(logrus).or_else(|| stamp::iso(text)) {
+        Some((time, message)) => (Some(time), message),
+        None => (zap_time(text), text),
+    }
+}
+
+/// The time in a JSON line. Loggers put it among the first fields.
+fn zap_time(text: &[u8]) -> Option<WallTime> {
+    let fields = text.strip_prefix(b"{")?.split(|&byte| byte == b'"').take(12);
+    fields.filter_map(stamp::iso).map(|(time, _)| time).next()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parts(line: &str) -> String {
+        let (header, message) = split(line.as_bytes(), Header::default());
+        let show = |part: Option<&[u8]>| String::from_utf8_lossy(part.unwrap_or(b"-")).into_owned();
+        let clock = if header.stamp.is_set() { "timed" } else { "-" };
+        format!("{clock}|{}|{}|{}", show(header.host), show(header.program), show(Some(message)))
+    }
+
+    #[test]
+    fn every_journal_form_gives_the_same_parts() {
+        for time in [
+            "Dec 25 09:20:17",
+            "Dec  5 09:20:17.123456",
+            "2026-12-25T09:20:17+0000",
+            "2026-12-25T09:20:17.123456+00:00",
+            "Fri 2026-12-25 09:20:17 UTC",
+            "[ 1707.483550]",
+            "> Dec 25 09:20:17",
+            "var/log/messages:412:Dec 25 09:20:17",
+        ] {
+            let line = format!("{time} node-1 kubelet[17]: E1225 09:20:17.123456     17 run.go:72] failed");
+            assert_eq!(parts(&line), "timed|node-1|kubelet|run.go:72] failed", "{time}");
+        }
+    }
+
+    #[test]
+    fn other_headers() {
+        for (line, expected) in [
+            ("May 13 13:24:09 master systemd: Started.", "timed|master|systemd|Started."),
+            ("May 13 13:24:09 systemd[1]: Started.", "timed|-|systemd|Started."),
+            ("[    2.3] nvme nvme0: queues", "timed|-|kernel|nvme nvme0: queues"),
+            ("[Fri Dec 25 09:20:17 2026] ena: up", "timed|-|kernel|ena: up"),
+            ("5.87] driverdog[20]: failed", "timed|-|driverdog|failed"),
+            ("24:09 ip-10-0-0-1 kubelet[3]: cut", "-|ip-10-0-0-1|kubelet|cut"),
+            ("2026-12-25T09:20:17.123456789Z stderr F hello", "timed|-|-|hello"),
+            (r#"time="2026-12-25T09:20:17Z" level=info"#, "timed|-|-|level=info"),
+            (
+                r#"{"level":"info","ts":"2026-12-25T09:20:17Z"}"#,
+                r#"timed|-|-|{"level":"info","ts":"2026-12-25T09:20:17Z"}"#,
+            ),
+            ("2026-12-25 09:20:17 fatal error: x", "timed|-|-|fatal error: x"),
+            ("invalid taints[1]: duplicate", "-|-|-|invalid taints[1]: duplicate"),
+            ("│ Error: waiting", "-|-|-|Error: waiting"),
+        ] {
+            assert_eq!(parts(line), expected);
+        }
+    }
+
+    #[test]
+    fn zones_are_taken_into_account() {
+        let time = |line: &str| split(line.as_bytes(), Header::default()).0.stamp;
+        assert_eq!(time("2026-12-25T10:50:17,5+01:30 a b: c"), time("Dec 25 09:20:17.500 a b: c"));
+    }
+}

@@ -1,0 +1,218 @@
+//! The journal's structured text forms (`json`, `json-pretty`, `export`), and its marks between boots.
+
+use std::borrow::Cow;
+
+use memchr::memmem;
+use serde::Deserialize;
+
+use super::lines::LONGEST_LINE;
+use super::{Header, Sink, emit_lines};
+use crate::time::{Stamp, WallTime};
+
+/// The fields of a journal entry that matter, from whichever form.
+#[derive(Default)]
+pub(super) struct Entry {
+    line: Option<u64>,
+    time: Option<WallTime>,
+    boot: Vec<u8>,
+    host: Vec<u8>,
+    identifier: Vec<u8>,
+    command: Vec<u8>,
+    message: Vec<u8>,
+}
+
+impl Entry {
+    pub(super) fn at(unix_micros: u64) -> Self {
+        Self { time: WallTime::from_unix_micros(unix_micros), ..Self::default() }
+    }
+
+    pub(super) fn set(&mut self, field: &[u8], value: &[u8]) {
+        let slot = match field {
+            b"MESSAGE" => &mut self.message,
+            b"SYSLOG_IDENTIFIER" => &mut self.identifier,
+            b"_COMM" => &mut self.command,
+            b"_HOSTNAME" => &mut self.host,
+            b"_BOOT_ID" => &mut self.boot,
+            b"__REALTIME_TIMESTAMP" => {
+                let micros = str::from_utf8(value).ok().and_then(|digits| digits.parse().ok());
+                self.time = micros.and_then(WallTime::from_unix_micros);
+                return;
+            }
+            _ => return,
+        };
+        value.clone_into(slot);
+    }
+}
+
+/// Turns entries into records, and notices when the boot changes.
+#[derive(Default)]
+pub(super) struct Boots {
+    /// The last entry's boot id and host.
+    last: Option<(Vec<u8>, Vec<u8>)>,
+    seen: foldhash::HashSet<Vec<u8>>,
+}
+
+impl Boots {
+    /// Bounds memory. Past it, the boots of a journal are no longer told apart.
+    const MOST: usize = 10_000;
+
+    pub(super) fn emit(&mut self, entry: Entry, sink: &mut impl Sink) {
+        // A merged journal goes back and forth between the boots of its machines: only a new id is a new boot.
+        let is_new = self.last.as_ref().is_none_or(|(boot, _)| *boot != entry.boot)
+            && self.seen.len() < Self::MOST
+            && self.seen.insert(entry.boot.clone());
+        if is_new && self.last.as_ref().is_some_and(|(_, host)| *host == entry.host || entry.host == b"localhost") {
+            sink.reboot();
+        }
+        let program = [&entry.identifier[..], &entry.command].into_iter().find(|name| !name.is_empty());
+        let header = Header {
+            stamp: Stamp { wall: entry.time, uptime: None },
+            host: Some(&entry.host[..]).filter(|host| !host.is_empty()),
+            program,
+            ..Header::default()
+        };
+        emit_lines(entry.line, &entry.message, header, sink);
+        self.last = Some((entry.boot, entry.host));
+    }
+}
+
+/// Reads these forms line by line.
+#[derive(Default)]
+pub(super) struct Journal {
+    boots: Boots,
+    /// An entry of the export or pretty form whose end is still to come.
+    open: Option<Entry>,
+    /// The export form gives a message that has control characters as its length and then its raw bytes.
+    in_raw_message: bool,
+}
+
+impl Journal {
+    pub(super) fn is_within_message(&self) -> bool {
+        self.in_raw_message
+    }
+
+    /// Whether `line` was part of one of these forms.
+    pub(super) fn take(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) -> bool {
+        if let Some((name, value)) = field(line).or_else(|| pretty_field(line)) {
+            return self.take_field(number, name, &value, sink);
+        }
+        if let Some(entry) = &mut self.open {
+            if self.in_raw_message && entry.message.len() < LONGEST_LINE {
+                // The length is eight bytes, of which the last is always NUL.
+                entry.message.extend(line.rsplit(|&byte| byte == 0).next().unwrap_or_default());
+                entry.message.push(b'\n');
+                return true;
+            }
+            if line == b"MESSAGE" {
+                (entry.line, self.in_raw_message) = (Some(number), true);
+                return true;
+            }
+        }
+        if let Some(entry) = json_entry(number, line) {
+            self.boots.emit(entry, sink);
+        } else if line.starts_with(b"-- Reboot --") || (line.starts_with(b"-- Boot ") && line.ends_with(b" --")) {
+            sink.reboot();
+        } else if matches!(line, b"" | b"}") && self.open.is_some() {
+            self.flush(sink);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn take_field(&mut self, number: u64, name: &[u8], value: &[u8], sink: &mut impl Sink) -> bool {
+        self.in_raw_message = false;
+        if name == b"__CURSOR" && self.open.as_ref().is_some_and(|entry| entry.time.is_some() && entry.line.is_some()) {
+            self.flush(sink);
+        }
+        // `NAME=value` is also how a shell prints a variable, so a journal's own field must open the entry.
+        if self.open.is_none() && !matches!(name, [b'_', ..] | b"MESSAGE" | b"SYSLOG_IDENTIFIER") {
+            return false;
+        }
+        let entry = self.open.get_or_insert_default();
+        entry.set(name, value);
+        if name == b"MESSAGE" {
+            entry.line = Some(number);
+        }
+        true
+    }
+
+    pub(super) fn flush(&mut self, sink: &mut impl Sink) {
+        self.in_raw_message = false;
+        if let Some(entry) = self.open.take() {
+            self.boots.emit(entry, sink);
+        }
+    }
+}
+
+fn is_field_name(name: &[u8]) -> bool {
+    name.len() > 2 && name.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+}
+
+/// `NAME=value`, from the export form.
+pub(super) fn field(line: &[u8]) -> Option<(&[u8], Cow<'_, [u8]>)> {
+    let [b'A'..=b'Z' | b'_', ..] = line else { return None };
+    let (name, value) = line.split_at(memchr::memchr(b'=', line)?);
+    is_field_name(name).then(|| (name, value[1..].into()))
+}
+
+/// `"NAME" : "value",` from the pretty form.
+fn pretty_field(line: &[u8]) -> Option<(&[u8], Cow<'_, [u8]>)> {
+    let line = line.trim_ascii().strip_prefix(b"\"")?;
+    let (name, value) = line.split_at(memmem::find(line, b"\" : ")?);
+    let value = &value[4..];
+    let value: Value = serde_json::from_slice(value.strip_suffix(b",").unwrap_or(value)).ok()?;
+    is_field_name(name).then(|| (name, value.into_bytes().into()))
+}
+
+/// The JSON forms give a value that has control characters as a list of bytes.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Value {
+    Text(String),
+    Bytes(Vec<u8>),
+    Other(serde::de::IgnoredAny),
+}
+
+impl Value {
+    fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.into_bytes(),
+            Self::Bytes(bytes) => bytes,
+            Self::Other(_) => Vec::new(),
+        }
+    }
+}
+
+fn json_entry(number: u64, line: &[u8]) -> Option<Entry> {
+    #[derive(Deserialize)]
+    struct Fields {
+        #[serde(rename = "MESSAGE")]
+        message: Value,
+        #[serde(rename = "SYSLOG_IDENTIFIER")]
+        identifier: Option<Value>,
+        #[serde(rename = "_COMM")]
+        command: Option<Value>,
+        #[serde(rename = "_HOSTNAME")]
+        host: Option<Value>,
+        #[serde(rename = "_BOOT_ID")]
+        boot: Option<Value>,
+        #[serde(rename = "__REALTIME_TIMESTAMP")]
+        time: Option<String>,
+    }
+
+    if !line.starts_with(b"{") || memmem::find(line, b"\"MESSAGE\"").is_none() {
+        return None;
+    }
+    let fields: Fields = serde_json::from_slice(line).ok()?;
+    let bytes = |value: Option<Value>| value.map(Value::into_bytes).unwrap_or_default();
+    Some(Entry {
+        line: Some(number),
+        time: fields.time.and_then(|micros| micros.parse().ok()).and_then(WallTime::from_unix_micros),
+        boot: bytes(fields.boot),
+        host: bytes(fields.host),
+        identifier: bytes(fields.identifier),
+        command: bytes(fields.command),
+        message: fields.message.into_bytes(),
+    })
+}

@@ -1,0 +1,108 @@
+//! Bytes to records: every form in which a log is saved or pasted.
+
+mod binary;
+mod console;
+mod header;
+mod journal;
+mod lines;
+mod stamp;
+mod unwrap;
+
+use std::io::{self, Read};
+
+use nodejoin_input::{as_text, peek};
+
+use self::console::Console;
+use self::journal::Journal;
+use self::unwrap::Unwrapper;
+use crate::time::Stamp;
+
+/// How much of a file's start is examined to tell text from binary, and how it was wrapped.
+const SAMPLE: usize = 64 << 10;
+
+/// What precedes a message, as far as its form has it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Header<'a> {
+    pub(crate) stamp: Stamp,
+    pub(crate) host: Option<&'a [u8]>,
+    /// The instance whose console this is.
+    pub(crate) instance: Option<&'a str>,
+    /// The syslog identifier.
+    pub(crate) program: Option<&'a [u8]>,
+    /// Whether a container runtime wrote the line for a pod.
+    pub(crate) from_pod: bool,
+}
+
+/// One line that one program wrote.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record<'a> {
+    /// Where it starts in its file, if that has lines.
+    pub(crate) line: Option<u64>,
+    /// What to quote as evidence.
+    pub(crate) text: &'a [u8],
+    pub(crate) header: Header<'a>,
+    pub(crate) message: &'a [u8],
+}
+
+impl<'a> Record<'a> {
+    /// Parses `text`. What is in `outer`, which the form around the text gave, takes precedence.
+    pub(crate) fn parse(line: Option<u64>, text: &'a [u8], outer: Header<'a>) -> Self {
+        let (header, message) = header::split(text, outer);
+        Self { line, text, header, message }
+    }
+}
+
+/// Takes the records of one file, in order.
+pub(crate) trait Sink {
+    fn record(&mut self, record: &Record<'_>);
+
+    /// The journal says that the records after this belong to another boot.
+    fn reboot(&mut self);
+}
+
+/// Reads one file. After an error, `sink` has what came before it.
+pub(crate) fn read(bytes: impl Read, sink: &mut impl Sink) -> io::Result<()> {
+    let (sample, bytes) = peek(as_text(bytes), SAMPLE);
+    if sample.starts_with(binary::MAGIC) {
+        return binary::read(bytes, sink);
+    }
+    // Logs have a few NULs too, where a crash left a hole.
+    if memchr::memchr_iter(0, &sample).count() * 4 > sample.len() {
+        return Err(io::Error::other("it is not text (UTF-16 needs a byte-order mark)"));
+    }
+    let mut decoder = Decoder::default();
+    let mut unwrapper = Unwrapper::for_sample(&sample);
+    let outcome = lines::each(bytes, |number, line| {
+        unwrapper.push(number, line, |number, line| decoder.line(number, line, sink));
+    });
+    unwrapper.flush(|number, line| decoder.line(number, line, sink));
+    decoder.journal.flush(sink);
+    decoder.console.flush(sink);
+    outcome
+}
+
+/// Tells the form of each line by itself, since a paste may mix them and put a prompt above any.
+#[derive(Default)]
+struct Decoder {
+    journal: Journal,
+    console: Console,
+}
+
+impl Decoder {
+    fn line(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) {
+        let record = Record::parse(Some(number), line, Header::default());
+        if record.header.program.is_some() && !self.journal.is_within_message() {
+            self.console.flush(sink);
+            sink.record(&record);
+        } else if !self.journal.take(number, line, sink) && !self.console.take(number, line, sink) {
+            sink.record(&record);
+        }
+    }
+}
+
+/// Gives `sink` each line of a message that came out of a structured form.
+fn emit_lines(line: Option<u64>, text: &[u8], outer: Header<'_>, sink: &mut impl Sink) {
+    for text in text.split(|&byte| byte == b'\n' || byte == b'\r').filter(|text| !text.is_empty()) {
+        sink.record(&Record::parse(line, &lines::without_colour(text), outer));
+    }
+}

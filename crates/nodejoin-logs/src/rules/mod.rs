@@ -1,0 +1,151 @@
+//! What is known about programs and their messages, loaded from `signatures/`.
+
+mod names;
+mod pattern;
+mod signature;
+mod speaker;
+mod step;
+#[cfg(test)]
+mod tests;
+mod vocabulary;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use foldhash::HashMap;
+use serde::Deserialize;
+
+pub(crate) use self::names::{Names, Template};
+pub(crate) use self::pattern::Pattern;
+pub(crate) use self::signature::{Condition, FaultRule, Meaning, Signature, UnitEvent};
+pub(crate) use self::speaker::{Audience, Program, Role, Speaker};
+pub(crate) use self::step::Step;
+pub(crate) use self::vocabulary::{Detail, Failure, Service, Wording};
+
+const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/signatures.rs"));
+
+/// The clues that the engine itself acts on.
+pub(crate) mod clue {
+    /// The kernel's first line.
+    pub(crate) const BOOT_START: &str = "boot-start";
+    /// A line that a log without the kernel's holds once in each boot.
+    pub(crate) const ONCE_A_BOOT: &str = "once-a-boot";
+    /// Takes back an earlier Ready.
+    pub(crate) const NOT_READY: &str = "not-ready";
+    /// Captures the name that the machine gives itself.
+    pub(crate) const HOSTNAME: &str = "hostname";
+}
+
+/// Everything known about logs, ready to be matched.
+pub struct Rules {
+    rules: Vec<Rule>,
+    by_identifier: HashMap<Vec<u8>, Rc<Program>>,
+    /// Finds the literals of all rules in one pass, so that few patterns run on any line.
+    literals: AhoCorasick,
+    /// For each literal, its rule.
+    owners: Vec<usize>,
+    borrowed: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Rule {
+    Voice(Rc<Program>),
+    Signature(Rc<Signature>),
+    Failure(Wording<Failure>),
+    Service(Wording<Service>),
+    Detail(Detail),
+}
+
+impl Rule {
+    fn pattern(&self) -> Option<&Pattern> {
+        match self {
+            Self::Voice(program) => program.voice.as_ref(),
+            Self::Signature(signature) => Some(&signature.pattern),
+            Self::Failure(Wording { pattern, .. })
+            | Self::Service(Wording { pattern, .. })
+            | Self::Detail(Detail { pattern, .. }) => Some(pattern),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct File {
+    speaker: Vec<Program>,
+    signature: Vec<Signature>,
+    failure: Vec<Wording<Failure>>,
+    service: Vec<Wording<Service>>,
+    detail: Vec<Detail>,
+}
+
+/// A mistake in a file of signatures.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {mistake}")]
+pub struct InvalidRules {
+    file: String,
+    mistake: String,
+}
+
+impl Rules {
+    /// A longer literal is hardly rarer, and makes the automaton slower to build.
+    const LITERAL_LENGTH: usize = 20;
+
+    /// The rules that the binary carries.
+    pub fn built_in() -> Result<Self, InvalidRules> {
+        let mut rules = Vec::new();
+        let mut by_identifier = HashMap::default();
+        let mut borrowed = BTreeSet::new();
+        let (mut literals, mut owners) = (Vec::new(), Vec::new());
+        for (name, text) in BUILT_IN {
+            let invalid = |mistake| InvalidRules { file: (*name).to_owned(), mistake };
+            let file: File = toml::from_str(text).map_err(|error| invalid(error.to_string()))?;
+            let first = rules.len();
+            for program in file.speaker.into_iter().map(Rc::new) {
+                by_identifier.extend(program.identifiers.iter().map(|id| (id.clone().into_bytes(), program.clone())));
+                rules.push(Rule::Voice(program));
+            }
+            borrowed.extend(file.signature.iter().flat_map(|signature| signature.borrows.clone()));
+            rules.extend(file.signature.into_iter().map(Rc::new).map(Rule::Signature));
+            rules.extend(file.failure.into_iter().map(Rule::Failure));
+            rules.extend(file.service.into_iter().map(Rule::Service));
+            rules.extend(file.detail.into_iter().map(Rule::Detail));
+            for (owner, pattern) in (first..).zip(&rules[first..]).filter_map(|(at, rule)| Some((at, rule.pattern()?)))
+            {
+                // Every line holds the empty literal.
+                for literal in pattern.literals().unwrap_or(&[Vec::new()]) {
+                    literals.push(literal[literal.len().saturating_sub(Self::LITERAL_LENGTH)..].to_ascii_lowercase());
+                    owners.push(owner);
+                }
+            }
+        }
+        let literals =
+            (AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).dense_depth(3).build(literals))
+                .map_err(|error| InvalidRules { file: "signatures".to_owned(), mistake: error.to_string() })?;
+        Ok(Self { rules, by_identifier, literals, owners, borrowed })
+    }
+
+    /// Who speaks under a syslog identifier, which may be a path.
+    pub(crate) fn speaker(&self, identifier: &[u8]) -> Speaker {
+        let name = identifier.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        match self.by_identifier.get(name) {
+            Some(program) => Speaker::Known(program.clone()),
+            None => Speaker::Stranger(String::from_utf8_lossy(name).into()),
+        }
+    }
+
+    /// The captures that some signature takes from earlier lines.
+    pub(crate) fn borrowed_names(&self) -> impl Iterator<Item = &str> {
+        self.borrowed.iter().map(String::as_str)
+    }
+
+    /// The rules whose literals `message` holds, in the order of their files.
+    pub(crate) fn candidates(&self, message: &str) -> impl Iterator<Item = &Rule> {
+        let message = message.to_ascii_lowercase();
+        let mut found: Vec<_> =
+            self.literals.find_overlapping_iter(&message).map(|hit| self.owners[hit.pattern()]).collect();
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|index| &self.rules[index])
+    }
+}

@@ -1,0 +1,109 @@
+use std::sync::OnceLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+use regex_syntax::ParserBuilder;
+use regex_syntax::hir::{Hir, HirKind};
+use serde::Deserialize;
+
+use super::Names;
+
+/// Shorter literals occur in too many lines to be worth looking for.
+const SHORTEST_LITERAL: usize = 4;
+
+/// A regular expression over a normalised message, blind to ASCII case.
+///
+/// It is checked when loaded but compiled when first needed: a run meets the literals of few patterns.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Pattern {
+    source: String,
+    literals: Option<Vec<Vec<u8>>>,
+    compiled: OnceLock<Option<Regex>>,
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = Box<regex_syntax::Error>;
+
+    fn try_from(source: String) -> Result<Self, Self::Error> {
+        let tree = ParserBuilder::new().unicode(false).utf8(false).build().parse(&source)?;
+        let literals = required_literals(&tree).filter(|literals| shortest(literals) >= SHORTEST_LITERAL);
+        Ok(Self { source, literals, compiled: OnceLock::new() })
+    }
+}
+
+impl Pattern {
+    #[cfg(test)]
+    pub(crate) fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Literals of which every match holds one, if there are such.
+    pub(super) fn literals(&self) -> Option<&[Vec<u8>]> {
+        self.literals.as_deref()
+    }
+
+    /// Only a pattern past the library's size limit fails to compile, and the test of its examples shows that.
+    fn regex(&self) -> Option<&Regex> {
+        let compile = || RegexBuilder::new(&self.source).unicode(false).case_insensitive(true).build().ok();
+        self.compiled.get_or_init(compile).as_ref()
+    }
+
+    /// Where the first match starts.
+    pub(crate) fn find(&self, message: &str) -> Option<usize> {
+        Some(self.regex()?.find(message.as_bytes())?.start())
+    }
+
+    pub(crate) fn is_match(&self, message: &str) -> bool {
+        self.regex().is_some_and(|regex| regex.is_match(message.as_bytes()))
+    }
+
+    /// Where the first match starts, and its named captures. A digit at the end of a name is dropped, so that alternatives can
+    /// capture the same thing: `(?<flag>..)|(?<flag2>..)`.
+    pub(crate) fn captures(&self, message: &str) -> Option<(usize, Names)> {
+        let (regex, at) = (self.regex()?, self.find(message)?);
+        let mut names = Names::default();
+        if regex.captures_len() > 1 {
+            let found = regex.captures_at(message.as_bytes(), at)?;
+            for (name, value) in regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?))) {
+                let name = name.trim_end_matches(|last: char| last.is_ascii_digit());
+                names.fill(name, &String::from_utf8_lossy(value.as_bytes()));
+            }
+        }
+        Some((at, names))
+    }
+}
+
+fn shortest(literals: &[Vec<u8>]) -> usize {
+    literals.iter().map(Vec::len).min().unwrap_or(0)
+}
+
+fn required_literals(tree: &Hir) -> Option<Vec<Vec<u8>>> {
+    match tree.kind() {
+        HirKind::Literal(literal) => Some(vec![literal.0.to_vec()]),
+        HirKind::Capture(capture) => required_literals(&capture.sub),
+        HirKind::Repetition(repetition) if repetition.min > 0 => required_literals(&repetition.sub),
+        HirKind::Concat(parts) => parts.iter().filter_map(required_literals).max_by_key(|literals| shortest(literals)),
+        HirKind::Alternation(branches) => {
+            branches.iter().map(required_literals).collect::<Option<Vec<_>>>().map(|each| each.concat())
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn literals(source: &str) -> Option<Vec<String>> {
+        let pattern = Pattern::try_from(source.to_owned()).unwrap();
+        Some(pattern.literals()?.iter().map(|literal| String::from_utf8_lossy(literal).into_owned()).collect())
+    }
+
+    #[test]
+    fn only_text_that_every_match_holds_is_required() {
+        assert_eq!(literals(r"open \S+: no such file").unwrap(), [": no such file"]);
+        assert_eq!(literals(r"(timed out|refused) at \d+").unwrap(), ["timed out", "refused"]);
+        assert_eq!(literals(r"(a very long preamble)?fail").unwrap(), ["fail"]);
+        assert_eq!(literals(r"denied|\d+"), None);
+    }
+}

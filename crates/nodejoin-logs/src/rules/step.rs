@@ -1,0 +1,50 @@
+use nodejoin_core::Stage;
+use serde::Deserialize;
+
+/// A point that every joining node passes and that logs can show, in order.
+///
+/// Stages sort causes; steps sort events. They differ because a stage such as `network` can stop a node at any step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Step {
+    /// An instance exists.
+    Launch,
+    /// The operating system is up.
+    Boot,
+    /// The platform's bootstrap has begun.
+    Bootstrap,
+    /// The container runtime answers.
+    Runtime,
+    /// The kubelet runs.
+    Kubelet,
+    /// The API server answers.
+    Api,
+    /// The cluster has a Node for the machine.
+    Register,
+    /// That Node is Ready.
+    Ready,
+}
+
+impl Step {
+    /// Whether passing this step proves that `other` was passed.
+    pub(crate) fn implies(self, other: Self) -> bool {
+        match (self, other) {
+            // Many images start the runtime whether or not a bootstrap runs, and kubeadm asks the API server first.
+            (Self::Runtime, Self::Bootstrap) | (Self::Api, Self::Runtime | Self::Kubelet) => false,
+            _ => self >= other,
+        }
+    }
+
+    /// The step that shows a stage to be behind the node.
+    pub(crate) fn proving(stage: Stage) -> Self {
+        match stage {
+            Stage::Launch => Self::Launch,
+            Stage::Boot => Self::Boot,
+            Stage::Userdata => Self::Bootstrap,
+            Stage::Services => Self::Kubelet,
+            Stage::Network | Stage::Iam | Stage::Api => Self::Api,
+            Stage::Register => Self::Register,
+            Stage::Ready | Stage::Rollout => Self::Ready,
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Files the observations of one file under their host and boot.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use nodejoin_core::Text;
+
+use super::entry::Moment;
+use super::segment::{Line, Opening, Segment};
+use super::{Track, names, track};
+use crate::observe::{Observation, Observer, Speakers};
+use crate::read::{Record, Sink};
+use crate::rules::{Meaning, clue};
+
+/// The most hosts and boots that one file may hold.
+const MOST_SEGMENTS: usize = 5000;
+
+pub(crate) struct Recorder<'o, 'r> {
+    observer: &'o mut Observer<'r>,
+    path: Rc<str>,
+    shown_path: Text,
+    now: Moment,
+    speakers: Speakers,
+    logged: Logged,
+    listed: Listed,
+    lenders: Lenders,
+}
+
+impl<'o, 'r> Recorder<'o, 'r> {
+    pub(crate) fn new(observer: &'o mut Observer<'r>, path: &str, file: usize) -> Self {
+        Self {
+            lenders: Lenders(observer.rules.borrowed_names().map(|name| (name.to_owned(), None)).collect()),
+            observer,
+            path: path.into(),
+            shown_path: Text::new(path),
+            now: Moment { file, ..Moment::default() },
+            speakers: Speakers::default(),
+            logged: Logged::default(),
+            listed: Listed::default(),
+        }
+    }
+
+    pub(crate) fn has_records(&self) -> bool {
+        self.now.record > 0
+    }
+
+    pub(crate) fn check_limits(&self) -> io::Result<()> {
+        if self.is_full() {
+            return Err(io::Error::other(format!(
+                "it holds more than {MOST_SEGMENTS} hosts and boots, which is the limit"
+            )));
+        }
+        Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        self.logged.segments.len() + self.listed.nodes.len() > MOST_SEGMENTS
+    }
+
+    pub(crate) fn into_tracks(self) -> Vec<Track> {
+        let mut tracks = track::last_boots(&self.path, self.logged.segments);
+        tracks.extend(self.listed.nodes.into_values().map(|segment| Track::listed(&self.path, segment)));
+        tracks
+    }
+}
+
+impl Sink for Recorder<'_, '_> {
+    fn record(&mut self, record: &Record<'_>) {
+        if record.text.trim_ascii().is_empty() || self.is_full() {
+            return;
+        }
+        self.now.record += 1;
+        self.now.stamp = record.header.stamp;
+        let is_prompt = record.header.program.is_none() && is_prompt(record.message);
+        if is_prompt {
+            self.speakers.forget();
+        }
+        if is_prompt || record.header.program.is_some() {
+            self.listed.section = None;
+        }
+        let rules = self.observer.rules;
+        let reading = self.observer.read(record.message);
+        let speaker = self.speakers.of(record, reading, rules);
+        let line = Line { file: &self.shown_path, record, speaker: &speaker, moment: self.now };
+
+        self.logged.turn_to(record.header.host.or(record.header.instance.map(str::as_bytes)));
+        for observation in reading.observations(&speaker) {
+            match observation.meaning() {
+                Some(Meaning::Harmless) if observation.signature().is_some_and(|rule| rule.platform.is_none()) => {
+                    continue;
+                }
+                Some(Meaning::Clue(_)) => self.logged.notice_boot(observation, record),
+                // A command may quote the very message that it searches for.
+                _ if is_prompt => continue,
+                _ => {}
+            }
+            let observation = &self.lenders.complete(observation);
+            match self.listed.subject_of(observation) {
+                Some(segment) => segment.add(observation, &line),
+                None => self.logged.current().add(observation, &line),
+            }
+        }
+        self.logged.current().hear(&speaker, self.now);
+    }
+
+    fn reboot(&mut self) {
+        self.logged.open.clear();
+        self.logged.start(None, Some(Opening::Reboot));
+    }
+}
+
+/// `$ command`, `# command`, or either after `user@host` and a folder.
+fn is_prompt(line: &[u8]) -> bool {
+    let start = line.get(..100).unwrap_or(line);
+    let Some(sign) = memchr::memchr2_iter(b'$', b'#', start).find(|&sign| line.get(sign + 1) == Some(&b' ')) else {
+        return false;
+    };
+    let mut words = start[..sign].split(|&byte| byte == b' ');
+    let first = words.next().unwrap_or_default();
+    sign == 0
+        || ((first.contains(&b'@') || first.starts_with(b"sh-") || first.starts_with(b"bash-")) && words.count() <= 2)
+}
+
+/// The segments of the hosts that wrote the file.
+#[derive(Default)]
+struct Logged {
+    segments: Vec<Segment>,
+    /// For each host, the segment of its latest boot.
+    open: HashMap<String, usize>,
+    /// Lines without a host go where the last line went.
+    current: usize,
+    current_host: Vec<u8>,
+}
+
+impl Logged {
+    fn current(&mut self) -> &mut Segment {
+        if self.segments.is_empty() {
+            self.start(None, None);
+        }
+        &mut self.segments[self.current]
+    }
+
+    fn start(&mut self, host: Option<String>, opening: Option<Opening>) {
+        self.current = self.segments.len();
+        self.current_host.clear();
+        if let Some(host) = &host {
+            self.open.insert(names::key(host), self.current);
+        }
+        self.segments.push(Segment::new(host, opening));
+    }
+
+    fn turn_to(&mut self, host: Option<&[u8]>) {
+        let Some(host) = host.filter(|host| *host != self.current_host) else { return };
+        let name = String::from_utf8_lossy(host);
+        let is_nameless = self.current().host.is_none();
+        if names::is_placeholder(&name) {
+            if !is_nameless {
+                self.start(None, None);
+            }
+        } else if is_nameless {
+            // What came before the machine had a name is its own.
+            self.open.insert(names::key(&name), self.current);
+            self.current().host = Some(name.into_owned());
+        } else if let Some(&open) = self.open.get(&names::key(&name)) {
+            self.current = open;
+        } else {
+            self.start(Some(name.into_owned()), None);
+        }
+        host.clone_into(&mut self.current_host);
+    }
+
+    fn notice_boot(&mut self, observation: &Observation, record: &Record<'_>) {
+        let current = self.current();
+        let has_seen = |name| current.entries.iter().any(|entry| entry.observation.is_clue(name));
+        let starts_boot = observation.is_clue(clue::BOOT_START)
+            || (observation.is_clue(clue::ONCE_A_BOOT)
+                && record.header.program.is_none()
+                && has_seen(clue::ONCE_A_BOOT));
+        if !starts_boot {
+            return;
+        }
+        if current.entries.is_empty() {
+            current.opening.get_or_insert(Opening::FirstLine);
+        } else {
+            let host = current.host.clone();
+            self.start(host, Some(Opening::FirstLine));
+        }
+    }
+}
+
+/// The segments of the nodes that `kubectl` printed.
+#[derive(Default)]
+struct Listed {
+    nodes: BTreeMap<String, Segment>,
+    /// The node that the lines are now describing.
+    section: Option<String>,
+}
+
+impl Listed {
+    fn subject_of(&mut self, observation: &Observation) -> Option<&mut Segment> {
+        if let Some(section) = observation.names.get("section") {
+            self.section = Some(section.to_owned());
+        }
+        let name = observation.names.get("listed").or(self.section.as_deref())?;
+        Some(self.nodes.entry(names::key(name)).or_insert_with(|| Segment::new(Some(name.to_owned()), None)))
+    }
+}
+
+/// For each name that some signature borrows, the latest observation that had it.
+struct Lenders(Vec<(String, Option<Rc<Observation>>)>);
+
+impl Lenders {
+    fn complete(&mut self, observation: &Rc<Observation>) -> Rc<Observation> {
+        let borrows = observation.signature().map_or(&[][..], |signature| &signature.borrows);
+        let mut completed = observation.clone();
+        for (name, lender) in &mut self.0 {
+            if observation.names.get(name).is_some() {
+                *lender = Some(observation.clone());
+            } else if borrows.contains(name)
+                && let Some(value) = lender.as_ref().and_then(|lender| lender.names.get(name))
+            {
+                Rc::make_mut(&mut completed).names.fill(name, value);
+            }
+        }
+        completed
+    }
+}

@@ -1,0 +1,109 @@
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use nodejoin_core::{Evidence, Text};
+
+use super::Entry;
+use super::entry::{Moment, Span};
+use crate::observe::{Kind, Observation, normalise};
+use crate::read::Record;
+use crate::rules::{Meaning, Role, Speaker};
+
+/// The longest evidence that is kept, in characters.
+const LONGEST_QUOTE: usize = 2000;
+const LONGEST_EXCERPT: usize = 260;
+
+/// How a segment is known to start a boot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Opening {
+    /// The journal says that the same machine booted again.
+    Reboot,
+    /// It has a boot's first line, which may be any machine's.
+    FirstLine,
+}
+
+/// What one file shows of one host name in one boot.
+#[derive(Debug, Default)]
+pub(super) struct Segment {
+    pub(super) host: Option<String>,
+    pub(super) opening: Option<Opening>,
+    /// The first and last of its records.
+    pub(super) span: Option<Span>,
+    pub(super) entries: Vec<Entry>,
+    pub(super) speakers: HashSet<Speaker>,
+    latest_speaker: Option<Speaker>,
+    index: HashMap<(Rc<Observation>, Speaker), usize>,
+    /// For each kind, how many entries it has and the latest.
+    variants: HashMap<(Kind, Speaker), (usize, usize)>,
+}
+
+impl Segment {
+    const MOST_SPEAKERS: usize = 500;
+
+    pub(super) fn new(host: Option<String>, opening: Option<Opening>) -> Self {
+        Self { host, opening, ..Self::default() }
+    }
+
+    pub(super) fn ran_kubelet(&self) -> bool {
+        self.speakers.iter().any(|speaker| speaker.is(Role::Kubelet))
+    }
+
+    pub(super) fn hear(&mut self, speaker: &Speaker, moment: Moment) {
+        let span = self.span.get_or_insert(Span { first: moment, last: moment });
+        span.last.record = moment.record;
+        if moment.stamp.wall.is_some() {
+            span.last.stamp = moment.stamp;
+            span.first.stamp.wall = span.first.stamp.wall.or(moment.stamp.wall);
+        }
+        if self.latest_speaker.as_ref() != Some(speaker) {
+            if self.speakers.len() < Self::MOST_SPEAKERS || speaker.role().is_some() {
+                self.speakers.insert(speaker.clone());
+            }
+            self.latest_speaker = Some(speaker.clone());
+        }
+    }
+
+    pub(super) fn add(&mut self, observation: &Rc<Observation>, line: &Line<'_>) {
+        // Strangers past the limit count as one, so that no input grows a segment without bound.
+        let is_counted = !matches!(line.speaker, Speaker::Stranger(_)) || self.speakers.contains(line.speaker);
+        let key = (observation.clone(), if is_counted { line.speaker.clone() } else { Speaker::Stranger("".into()) });
+        if let Some(&index) = self.index.get(&key) {
+            return self.entries[index].repeat(line.moment);
+        }
+        // The same error about a hundredth pod or address says nothing new. A hundredth unit may.
+        let is_unit_event = matches!(observation.meaning(), Some(Meaning::Unit(_)));
+        let (count, latest) = self.variants.entry((observation.kind.clone(), key.1.clone())).or_default();
+        if *count >= if is_unit_event { 2000 } else { 32 } {
+            if !is_unit_event {
+                self.entries[*latest].repeat(line.moment);
+            }
+            return;
+        }
+        (*count, *latest) = (*count + 1, self.entries.len());
+        self.entries.push(line.entry(observation, key.1.clone()));
+        self.index.insert(key, *latest);
+    }
+}
+
+/// A record with its place and its speaker.
+pub(super) struct Line<'a> {
+    pub(super) file: &'a Text,
+    pub(super) record: &'a Record<'a>,
+    pub(super) speaker: &'a Speaker,
+    pub(super) moment: Moment,
+}
+
+impl Line<'_> {
+    fn entry(&self, observation: &Observation, speaker: Speaker) -> Entry {
+        let message = normalise(self.record.message);
+        let names = observation.names.without_secrets_of(&message);
+        let excerpt = Text::new(&message).around(observation.at, LONGEST_EXCERPT);
+        let text = Text::new(String::from_utf8_lossy(self.record.text).trim()).around(observation.at, LONGEST_QUOTE);
+        Entry {
+            observation: Rc::new(Observation { names, ..observation.clone() }),
+            speaker,
+            spans: vec![Span { first: self.moment, last: self.moment }],
+            evidence: Evidence { file: self.file.clone(), line: self.record.line, text, excerpt, count: 1 },
+        }
+    }
+}

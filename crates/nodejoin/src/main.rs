@@ -1,0 +1,30 @@
+//! `nodejoin` says why a Kubernetes node on AWS did not join its cluster.
+
+mod cli;
+mod command;
+mod output;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use nodejoin_core::Text;
+
+use crate::cli::{Cli, Command};
+
+/// The tool could not do its job. clap ends with the same status on a usage error.
+const TROUBLE: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Why(arguments) => command::why::run(&arguments),
+        Command::Explain(arguments) => command::explain::run(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        for line in format!("nodejoin: {error:#}").lines() {
+            // With standard error gone too, the status is all that is left to say.
+            let _ = writeln!(io::stderr(), "{}", Text::new(line));
+        }
+        ExitCode::from(TROUBLE)
+    })
+}

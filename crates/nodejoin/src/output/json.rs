@@ -1,0 +1,28 @@
+use std::io::{self, Write};
+
+use nodejoin_core::{Cause, Manual, Report, Stage};
+use serde::Serialize;
+
+pub(crate) fn write(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
+
+pub(crate) fn catalogue(out: &mut dyn Write, causes: &[Cause]) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Catalogue {
+        schema: u32,
+        causes: Vec<Page>,
+    }
+
+    #[derive(Serialize)]
+    struct Page {
+        id: Cause,
+        stage: Stage,
+        #[serde(flatten)]
+        manual: &'static Manual,
+    }
+
+    let causes = causes.iter().map(|&id| Page { id, stage: id.stage(), manual: id.manual() }).collect();
+    write(out, &Catalogue { schema: Report::SCHEMA, causes })
+}
