@@ -107,11 +107,17 @@ fn is_needed(entry: &Entry, call: Call) -> bool {
         let repository = image.split_once('/').map_or(image, |(_registry, repository)| repository);
         !SYSTEM_IMAGES.iter().any(|part| repository.contains(part))
     });
-    let is_local_or_bare_address = entry.name("host").is_some_and(|host| is_loopback(host) || host.contains(".svc"));
+    let is_local = entry.name("host").is_some_and(|host| is_loopback(host) || host.contains(".svc"));
     match call.service {
-        _ if is_script => !(call.service == Some(Service::Download) && is_local_or_bare_address),
+        // The API server quotes its own failed calls to webhooks.
+        Some(Service::ApiServer)
+            if entry.name("host").is_some_and(|host| host.contains(".svc:") && !host.starts_with("kubernetes.")) =>
+        {
+            false
+        }
+        _ if is_script => !(call.service == Some(Service::Download) && is_local),
         // Daemons call all sorts of URLs, such as pods' probes. Only scripts and units download.
-        Some(Service::Download) => entry.speaker.role().is_none() && !is_local_or_bare_address,
+        Some(Service::Download) => entry.speaker.role().is_none() && !is_local,
         Some(Service::Registry) if matches!(entry.speaker, Speaker::Stranger(_)) => true,
         _ => !is_optional_api && !is_workload_image,
     }

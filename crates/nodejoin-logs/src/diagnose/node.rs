@@ -6,8 +6,9 @@ use nodejoin_core::{Platform, Role as FindingRole};
 
 use super::causality::{explains, share_a_path};
 use super::progress::Progress;
+use super::standing::Standing;
 use super::trouble::{Fault, Symptom, Trouble};
-use crate::rules::{Role, Speaker};
+use crate::rules::Speaker;
 use crate::timeline::{Entry, Timeline};
 
 /// A cause on one node, and the faults that show it, the most telling first.
@@ -48,7 +49,11 @@ impl<'t> Diagnosis<'t> {
                 Trouble::Symptom(symptom) => symptoms.push(symptom),
             }
         }
-        faults.retain(|fault| is_on_join_path(fault, timeline) && !progress.has_healed(fault));
+        let standing = |fault: &Fault<'_>| Standing::of(fault, timeline, &progress);
+        faults.retain(|fault| standing(fault) != Standing::Unrelated && !progress.has_healed(fault));
+        if faults.iter().any(|fault| standing(fault) != Standing::Doubtful) {
+            faults.retain(|fault| standing(fault) != Standing::Doubtful);
+        }
         symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry));
         symptoms.sort_by_key(|symptom| (symptom.causes.is_empty(), symptom.blocks, symptom.causes.len()));
 
@@ -74,27 +79,6 @@ impl<'t> Diagnosis<'t> {
         });
         heard.chain(self.progress.entries.iter().filter_map(|entry| entry.observation.signature()?.platform)).collect()
     }
-}
-
-/// Nodes run all sorts of agents. An unknown program's failed call counts if its unit failed over it, or if the user
-/// handed over that program's lines and no other's.
-fn is_on_join_path(fault: &Fault<'_>, timeline: &Timeline) -> bool {
-    let speaker = &fault.entry.speaker;
-    let is_alone =
-        || timeline.speakers.iter().all(|other| other == speaker || matches!(other.role(), None | Some(Role::Os)));
-    !(fault.is_call() && matches!(speaker, Speaker::Stranger(_))) || fault.failed_unit.is_some() || is_alone()
-}
-
-/// How surely a fault's speaker is on this node's join path.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
-    OnPath,
-    Doubtful,
-}
-
-fn standing(fault: &Fault<'_>) -> Standing {
-    let is_stranger = fault.is_call() && fault.entry.speaker.role().is_none() && fault.failed_unit.is_none();
-    if is_stranger { Standing::Doubtful } else { Standing::OnPath }
 }
 
 /// `faults` are in order of rank.

@@ -8,7 +8,7 @@ use super::calls;
 use super::trouble::Fault;
 use super::units::Units;
 use crate::observe::Kind;
-use crate::rules::{Condition, Meaning, Role, Speaker, Step, clue};
+use crate::rules::{Condition, Meaning, Role, Step, clue};
 use crate::time::Elapsed;
 use crate::timeline::Entry;
 
@@ -86,12 +86,11 @@ impl<'t> Progress<'t> {
     }
 
     pub(super) fn has_healed(&self, fault: &Fault<'_>) -> bool {
-        !fault.despite_ready
-            && (self.got_past(fault.blocks, fault.entry)
-                || self.units.recovered_from(fault)
-                || self.speaker_moved_on(fault)
-                || self.is_beside_running_kubelet(fault)
-                || self.is_passing_relapse(fault))
+        (!fault.despite_ready && self.got_past(fault.blocks, fault.entry))
+            || self.units.recovered_from(fault)
+            || self.speaker_moved_on(fault)
+            || self.is_beside_running_kubelet(fault)
+            || self.is_passing_relapse(fault)
     }
 
     /// The same program later said that it recovered, failed the same call in another way, or long went on without it.
@@ -118,12 +117,10 @@ impl<'t> Progress<'t> {
         })
     }
 
-    /// User data may die after it has started the kubelet, and other programs may fail at any time.
+    /// User data may die after it has started the kubelet.
     fn is_beside_running_kubelet(&self, fault: &Fault<'_>) -> bool {
-        let speaker = &fault.entry.speaker;
         let is_beside = fault.cause == Cause::ScriptFailed
-            || (speaker.is(Role::UserData) && fault.blocks <= Step::Kubelet)
-            || (fault.is_call() && matches!(speaker, Speaker::Stranger(_)));
+            || (fault.entry.speaker.is(Role::UserData) && fault.blocks <= Step::Kubelet);
         is_beside && self.has_passed(Step::Kubelet)
     }
 
@@ -145,8 +142,9 @@ fn proves(entry: &Entry) -> Vec<Step> {
     };
     match entry.speaker.role() {
         Some(Role::Kubelet | Role::Runtime | Role::NetworkPlugin) => steps.push(Step::Boot),
-        Some(Role::Controller) | None => {}
-        Some(_) => steps.push(Step::Launch),
+        Some(Role::UserData | Role::Bootstrap | Role::ControlPlane) => steps.push(Step::Launch),
+        // Any machine has these, such as the one on which the user ran Terraform.
+        Some(Role::Os | Role::Bystander | Role::Controller) | None => {}
     }
     steps
 }

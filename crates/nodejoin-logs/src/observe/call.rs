@@ -28,21 +28,21 @@ impl Words<'_> {
         let worded =
             self.services.iter().filter(|(_, pattern)| pattern.is_match(message)).map(|(service, _)| *service).min();
         let endpoints: Vec<_> = endpoints(message).collect();
-        let endpoint = called(&endpoints, at);
+        let last = failures.iter().map(|(_, at)| *at).max().unwrap_or(at);
+        let endpoint = called(&endpoints, if failure == Failure::NoCredentials { last } else { at });
         let service = match (endpoint.and_then(Endpoint::service), worded) {
             // Image layers lie in S3.
             (Some(Service::Aws), Some(Service::Registry)) => worded,
             (None, None) => endpoint.and_then(|endpoint| endpoint.path).map(|_| Service::Download),
             (addressed, worded) => addressed.or(worded),
         };
-        // An SDK that gets no answer from the metadata service reports that it has no credentials.
+        // An SDK that gets no answer from where its credentials come from reports that it has none.
         if failure == Failure::NoCredentials
-            && (worded == Some(Service::Metadata)
-                || endpoints.iter().any(|endpoint| endpoint.service() == Some(Service::Metadata)))
-            && let Some((silence, _)) = failures.iter().find(|(failure, _)| failure.is_silence())
+            && let Some(&(deeper, _)) =
+                failures.iter().filter(|(failure, _)| failure.is_silence() || failure.is_dns()).min()
+            && matches!(service, Some(Service::Metadata | Service::Aws))
         {
-            let call = Call { service: Some(Service::Metadata), failure: *silence };
-            return Some(Observation { kind: Kind::Call(call), names: Names::default(), at });
+            failure = deeper;
         }
         // S3 words a denial as a bare 403.
         if failure == Failure::Forbidden && service == Some(Service::Aws) {

@@ -3,16 +3,17 @@
 mod call;
 mod endpoint;
 mod normalise;
+mod observer;
+mod shape;
 mod speakers;
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use foldhash::HashMap;
-
 pub(crate) use self::call::Call;
 use self::call::Words;
 pub(crate) use self::normalise::normalise;
+pub(crate) use self::observer::Observer;
 pub(crate) use self::speakers::Speakers;
 use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Signature, Speaker};
 
@@ -114,40 +115,5 @@ impl Reading {
             let applies = observation.signature().map_or(!hides_calls, |signature| signature.applies_to(speaker));
             applies && !(is_harmless && observation.is_trouble())
         })
-    }
-}
-
-/// Reads messages, and remembers them: a failing program repeats a few, so most lines of a large log cost one look-up.
-pub(crate) struct Observer<'r> {
-    pub(crate) rules: &'r Rules,
-    known: HashMap<Box<[u8]>, usize>,
-    readings: Vec<Reading>,
-    remembered_bytes: usize,
-}
-
-impl<'r> Observer<'r> {
-    const MEMORY: usize = 8 << 20;
-    /// Roughly what a reading takes beside its message.
-    const OVERHEAD: usize = 256;
-
-    pub(crate) fn new(rules: &'r Rules) -> Self {
-        Self { rules, known: HashMap::default(), readings: Vec::new(), remembered_bytes: 0 }
-    }
-
-    pub(crate) fn read(&mut self, message: &[u8]) -> &Reading {
-        let index = self.known.get(message).copied().unwrap_or_else(|| self.learn(message));
-        &self.readings[index]
-    }
-
-    fn learn(&mut self, message: &[u8]) -> usize {
-        if self.remembered_bytes > Self::MEMORY {
-            self.known.clear();
-            self.readings.clear();
-            self.remembered_bytes = 0;
-        }
-        self.remembered_bytes += message.len() + Self::OVERHEAD;
-        self.known.insert(message.into(), self.readings.len());
-        self.readings.push(Reading::of(&normalise(message), self.rules));
-        self.readings.len() - 1
     }
 }

@@ -28,16 +28,28 @@ impl Wrap {
             .filter(|(line, next)| !is_table_row(line) && may_go_on(line, next) && overflows(line, next, screen))
             .collect();
         let full = breaks.iter().filter(|(line, _)| width(line) == screen).count();
+        let mid_sentence =
+            breaks.iter().filter(|(_, next)| !matches!(next[0], b'A'..=b'Z' | b'[' | b' ' | b'\t')).count();
+        // Only by chance does a wrapped line end in the last column. The same long line, repeated, always does.
+        let widest: Vec<_> = lines.iter().filter(|line| width(line) == screen).collect();
+        let is_one_line = widest.len() > 1 && widest.iter().all(|line| line == &widest[0]) && breaks.len() == full;
+        if is_one_line || widest.len() - full > breaks.len() {
+            return None;
+        }
         // The widest line of any file is "full", so a single break needs another sign.
-        let is_telling = |line: &[u8]| opens_record(line) || line.starts_with(b"{") || screen % 10 == 0;
-        let mid_sentence = breaks.iter().filter(|(_, next)| !matches!(next[0], b'A'..=b'Z' | b'[' | b' ' | b'\t'));
-        match breaks[..] {
-            [] => None,
-            [(line, _)] if !is_telling(line) => None,
-            [(line, _)] if full == 1 && screen % 10 != 0 && !line.starts_with(b"{") => Some(Self::Words(screen)),
-            _ if full * 4 > breaks.len() * 3 => Some(Self::Hard(screen)),
-            _ => (PROSE_WIDTHS.contains(&screen) && mid_sentence.count() * 2 >= breaks.len())
-                .then_some(Self::Words(screen)),
+        let is_hard = match breaks[..] {
+            [(line, _)] => full == 1 && (screen % 10 == 0 || screen == 132 || line.starts_with(b"{")),
+            _ => full * 4 > breaks.len() * 3,
+        };
+        let is_prose = match breaks[..] {
+            [] => false,
+            [(line, _)] => mid_sentence == 1 && opens_record(line) && lines.len() <= 4,
+            _ => mid_sentence * 2 > breaks.len(),
+        };
+        if is_hard {
+            Some(Self::Hard(screen))
+        } else {
+            (is_prose && PROSE_WIDTHS.contains(&screen)).then_some(Self::Words(screen))
         }
     }
 
@@ -80,7 +92,9 @@ fn overflows(line: &[u8], next: &[u8], screen: usize) -> bool {
 
 fn may_go_on(line: &[u8], next: &[u8]) -> bool {
     let repeats = line.get(..6).is_some_and(|start| next.starts_with(start));
-    !(next.is_empty() || repeats || opens_record(next) || next.starts_with(b"{\"") || journal::field(next).is_some())
+    // An empty line, a JSON object, one of journalctl's remarks, or a prompt.
+    let stands_alone = matches!(next, [] | [b'{', b'"', ..] | [b'-', b'-', b' ', b'A'..=b'Z', ..] | [b'$', b' ', ..]);
+    !(stands_alone || repeats || opens_record(next) || journal::field(next).is_some())
 }
 
 /// The rows of a table are equally wide without being wrapped.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::track::bears_on_join;
 use super::{Entry, Timeline, Track, names};
-use crate::rules::{Meaning, Role, Speaker, Step, clue};
+use crate::rules::{Meaning, Step, clue};
 use crate::time::{Elapsed, WallTime};
 
 /// The tracks of one node.
@@ -46,8 +46,7 @@ pub(crate) fn by_node(tracks: Vec<Track>) -> Vec<Timeline> {
     let mut fleet = Fleet::default();
     let (listed, logged): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.is_listed);
     let (hosted, hostless): (Vec<_>, Vec<_>) = logged.into_iter().partition(|track| !track.hosts.is_empty());
-    let (from_cluster, mut hostless): (Vec<_>, Vec<_>) =
-        hostless.into_iter().partition(|track| track.is_from_cluster() && !shows_machine(track));
+    let (from_cluster, mut hostless): (Vec<_>, Vec<_>) = hostless.into_iter().partition(Track::is_from_cluster);
     // Those that name their machine go first, so that the others find it.
     hostless.sort_by_key(|track| track.mentioned_name().is_none());
     hosted.into_iter().for_each(|track| fleet.add_hosted(track));
@@ -56,13 +55,6 @@ pub(crate) fn by_node(tracks: Vec<Track>) -> Vec<Timeline> {
     fleet.add_listed(listed);
     fleet.share(from_cluster);
     fleet.machines.into_iter().map(timeline).collect()
-}
-
-/// Whether a track lies in a machine's own folder, or has its name or its operating system's lines.
-fn shows_machine(track: &Track) -> bool {
-    let is_local = |speaker: &Speaker| speaker.role().is_some_and(|role| role != Role::Controller);
-    names::machine_folder(&track.path).is_some()
-        || (!track.entries.iter().any(bears_on_join) && track.speakers.iter().any(is_local))
 }
 
 #[derive(Default)]
@@ -120,8 +112,10 @@ impl Fleet {
         let folder_name = names::machine_folder(&track.path).map(|(_, name)| name.to_owned());
         let machine = (self.owner_of_folder(&track))
             .or_else(|| self.named(mentioned.as_ref()?))
+            .or_else(|| self.named(track.doubtful_host.as_ref()?))
             .or_else(|| self.only_neighbour(&track, mentioned.as_deref()).filter(|_| folder_name.is_none()));
-        self.add(machine, mentioned.into_iter().chain(folder_name), track);
+        let fallback = track.doubtful_host.clone().filter(|_| machine.is_none());
+        self.add(machine, mentioned.into_iter().chain(fallback).chain(folder_name), track);
     }
 
     fn only_neighbour(&self, track: &Track, name: Option<&str>) -> Option<usize> {

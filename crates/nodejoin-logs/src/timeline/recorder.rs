@@ -12,7 +12,7 @@ use super::segment::{Line, Opening, Segment};
 use super::{Track, names, track};
 use crate::observe::{Observation, Observer, Speakers};
 use crate::read::{Record, Sink};
-use crate::rules::{Meaning, clue};
+use crate::rules::{Meaning, Role, clue};
 
 /// The most hosts and boots that one file may hold.
 const MOST_SEGMENTS: usize = 5000;
@@ -102,7 +102,10 @@ impl Sink for Recorder<'_, '_> {
                 None => self.logged.current().add(observation, &line),
             }
         }
-        self.logged.current().hear(&speaker, self.now);
+        let segment = self.logged.current();
+        segment.hear(&speaker, self.now);
+        segment.host_is_node |= record.header.instance.is_some()
+            || (record.header.host.is_some() && !matches!(speaker.role(), None | Some(Role::Os | Role::Bystander)));
     }
 
     fn reboot(&mut self) {

@@ -26,6 +26,9 @@ pub(super) enum Opening {
 #[derive(Debug, Default)]
 pub(super) struct Segment {
     pub(super) host: Option<String>,
+    /// A line under that name came from a program on the join path. Until one does, the name may be that of some other
+    /// machine whose lines were mixed in.
+    pub(super) host_is_node: bool,
     pub(super) opening: Option<Opening>,
     /// The first and last of its records.
     pub(super) span: Option<Span>,
@@ -48,6 +51,10 @@ impl Segment {
         self.speakers.iter().any(|speaker| speaker.is(Role::Kubelet))
     }
 
+    fn has_room_for(&self, speaker: &Speaker) -> bool {
+        self.speakers.len() < Self::MOST_SPEAKERS || !matches!(speaker, Speaker::Stranger(_))
+    }
+
     pub(super) fn hear(&mut self, speaker: &Speaker, moment: Moment) {
         let span = self.span.get_or_insert(Span { first: moment, last: moment });
         span.last.record = moment.record;
@@ -56,7 +63,7 @@ impl Segment {
             span.first.stamp.wall = span.first.stamp.wall.or(moment.stamp.wall);
         }
         if self.latest_speaker.as_ref() != Some(speaker) {
-            if self.speakers.len() < Self::MOST_SPEAKERS || speaker.role().is_some() {
+            if self.has_room_for(speaker) {
                 self.speakers.insert(speaker.clone());
             }
             self.latest_speaker = Some(speaker.clone());
@@ -65,7 +72,7 @@ impl Segment {
 
     pub(super) fn add(&mut self, observation: &Rc<Observation>, line: &Line<'_>) {
         // Strangers past the limit count as one, so that no input grows a segment without bound.
-        let is_counted = !matches!(line.speaker, Speaker::Stranger(_)) || self.speakers.contains(line.speaker);
+        let is_counted = self.has_room_for(line.speaker) || self.speakers.contains(line.speaker);
         let key = (observation.clone(), if is_counted { line.speaker.clone() } else { Speaker::Stranger("".into()) });
         if let Some(&index) = self.index.get(&key) {
             return self.entries[index].repeat(line.moment);

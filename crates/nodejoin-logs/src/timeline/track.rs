@@ -15,6 +15,8 @@ pub(crate) struct Track {
     pub(super) path: Rc<str>,
     /// The names in its lines' headers, the latest last.
     pub(super) hosts: Vec<String>,
+    /// A name in the headers of lines that may be another machine's.
+    pub(super) doubtful_host: Option<String>,
     /// `kubectl` printed it; the machine itself did not.
     pub(super) is_listed: bool,
     pub(super) entries: Vec<Entry>,
@@ -27,7 +29,10 @@ pub(crate) struct Track {
 
 impl Track {
     fn new(path: &Rc<str>, segments: Vec<Segment>) -> Self {
-        let hosts = segments.iter().filter_map(|segment| segment.host.clone()).collect();
+        let is_whole_boot = segments.iter().any(|segment| segment.opening.is_some());
+        let named = |is_sure| segments.iter().filter(move |own| (own.host_is_node || is_whole_boot) == is_sure);
+        let hosts = named(true).filter_map(|segment| segment.host.clone()).collect();
+        let doubtful_host = named(false).rev().find_map(|segment| segment.host.clone());
         let opens_boot = segments.first().is_some_and(|segment| segment.opening.is_some());
         let began = segments.iter().find_map(|segment| segment.span?.first.stamp.wall);
         let boot = began.zip(ended(&segments)).filter(|_| opens_boot);
@@ -40,6 +45,7 @@ impl Track {
         Self {
             path,
             hosts,
+            doubtful_host,
             is_listed: false,
             entries,
             speakers,
@@ -50,7 +56,7 @@ impl Track {
     }
 
     pub(super) fn listed(path: &Rc<str>, segment: Segment) -> Self {
-        Self { is_listed: true, ..Self::new(path, vec![segment]) }
+        Self { is_listed: true, hosts: segment.host.iter().cloned().collect(), ..Self::new(path, vec![segment]) }
     }
 
     /// The name that the machine gives itself within its messages.
@@ -64,16 +70,25 @@ impl Track {
             .find(|name| !names::is_placeholder(name))
     }
 
-    /// Whether it looks at nodes from outside, and so may bear on any of them.
+    /// Whether it looks at nodes from outside, and so may bear on any of them. So may lines of unknown origin.
     pub(super) fn is_from_cluster(&self) -> bool {
         let is_outside = |entry: &Entry| entry.speaker.is(Role::Controller) || entry.speaker == Speaker::Unknown;
-        !self.is_listed && self.entries.iter().filter(|entry| bears_on_join(entry)).all(is_outside)
+        let is_local = |speaker: &Speaker| speaker.name().is_some() && !speaker.is(Role::Controller);
+        let mut telling = self.entries.iter().filter(|entry| bears_on_join(entry)).peekable();
+        let is_outside = match telling.peek() {
+            Some(_) => telling.all(is_outside),
+            None => {
+                self.speakers.iter().any(|speaker| speaker.is(Role::Controller)) || !self.speakers.iter().any(is_local)
+            }
+        };
+        is_outside && names::machine_folder(&self.path).is_none()
     }
 }
 
 /// Whether `entry` shows trouble, or progress that only a joining machine makes.
 pub(super) fn bears_on_join(entry: &Entry) -> bool {
-    entry.observation.is_trouble()
+    let is_strangers_call = entry.observation.meaning().is_none() && matches!(entry.speaker, Speaker::Stranger(_));
+    (entry.observation.is_trouble() && !is_strangers_call)
         || entry.speaker.is(Role::Kubelet)
         || matches!(entry.observation.meaning(), Some(Meaning::Milestone(step)) if step.implies(Step::Bootstrap))
 }
@@ -82,7 +97,8 @@ fn ended(segments: &[Segment]) -> Option<WallTime> {
     segments.iter().rev().find_map(|segment| segment.span?.last.stamp.wall)
 }
 
-pub(super) fn last_boots(path: &Rc<str>, segments: Vec<Segment>) -> Vec<Track> {
+pub(super) fn last_boots(path: &Rc<str>, mut segments: Vec<Segment>) -> Vec<Track> {
+    forget_passers_by(&mut segments);
     let mut machines: Vec<Vec<Segment>> = Vec::new();
     let mut previous = 0;
     for segment in segments.into_iter().filter(|segment| segment.span.is_some()) {
@@ -90,7 +106,13 @@ pub(super) fn last_boots(path: &Rc<str>, segments: Vec<Segment>) -> Vec<Track> {
         let has_name = |machine: &Vec<Segment>| {
             key.is_some() && machine.iter().any(|own| own.host.as_deref().map(names::key) == key)
         };
-        let is_renamed = || machines.get(previous)?.last().filter(|last| goes_on_as(last, &segment)).map(|_| previous);
+        let is_renamed = || {
+            machines
+                .get(previous)
+                .and_then(|own| own.iter().rfind(|last| last.host.is_some()).or(own.last()))
+                .filter(|last| goes_on_as(last, &segment))
+                .map(|_| previous)
+        };
         previous = machines.iter().rposition(has_name).or_else(is_renamed).unwrap_or(machines.len());
         match machines.get_mut(previous) {
             Some(machine) => machine.push(segment),
@@ -98,6 +120,20 @@ pub(super) fn last_boots(path: &Rc<str>, segments: Vec<Segment>) -> Vec<Track> {
         }
     }
     machines.into_iter().map(|machine| last_boot(path, machine)).collect()
+}
+
+/// Lines without a host are filed under the last host seen. If that one is no node, they go back to one that is.
+fn forget_passers_by(segments: &mut [Segment]) {
+    let key = |segment: &Segment| segment.host.as_deref().map(names::key);
+    let is_sure = |segment: &&Segment| segment.host_is_node || segment.opening.is_some();
+    let nodes: HashSet<_> = segments.iter().filter(is_sure).filter_map(key).collect();
+    let mut doubtful = None;
+    for segment in segments.iter_mut().filter(|segment| key(segment).is_some_and(|key| !nodes.contains(&key))) {
+        // With no node in the file, the first name is the best there is.
+        if !nodes.is_empty() || *doubtful.get_or_insert(key(segment)) != key(segment) {
+            segment.host = None;
+        }
+    }
 }
 
 /// Whether `next` is the machine of `last` under another name, and not the next machine of a paste or a merged log.
