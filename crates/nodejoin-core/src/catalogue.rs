@@ -33,9 +33,9 @@ pub struct Check {
 }
 
 impl Manual {
-    /// The fix for the most telling of `platforms` that has one.
-    pub fn fix_for(&self, platforms: &BTreeSet<Platform>) -> &str {
-        platforms.iter().find_map(|platform| self.fix_on.get(platform)).unwrap_or(&self.fix)
+    /// The fix for the most telling of `platforms` that has one, led by that platform's name.
+    pub fn fix_for(&self, platforms: &BTreeSet<Platform>) -> Option<String> {
+        platforms.iter().find_map(|platform| Some(format!("On {platform}: {}", self.fix_on.get(platform)?)))
     }
 }
 
@@ -87,7 +87,8 @@ mod tests {
     #[test]
     fn the_most_telling_platform_chooses_the_fix() {
         let page = Cause::Unauthorized.manual();
-        assert_eq!(page.fix_for(&BTreeSet::new()), page.fix);
-        assert_eq!(page.fix_for(&[Platform::Eks, Platform::Kops].into()), page.fix_on[&Platform::Kops]);
+        assert_eq!(page.fix_for(&BTreeSet::new()), None);
+        let expected = format!("On kops: {}", page.fix_on[&Platform::Kops]);
+        assert_eq!(page.fix_for(&[Platform::Eks, Platform::Kops].into()), Some(expected));
     }
 }

@@ -108,6 +108,9 @@ fn is_needed(entry: &Entry, call: Call) -> bool {
         !SYSTEM_IMAGES.iter().any(|part| repository.contains(part))
     });
     let is_local = entry.name("host").is_some_and(|host| is_loopback(host) || host.contains(".svc"));
+    // Someone trying whether an address answers, which could be anything's.
+    let is_probe = entry.name("path").is_none_or(|path| path == "/")
+        && entry.name("host").is_some_and(|host| host.starts_with(|first: char| first.is_ascii_digit()));
     match call.service {
         // The API server quotes its own failed calls to webhooks.
         Some(Service::ApiServer)
@@ -117,7 +120,7 @@ fn is_needed(entry: &Entry, call: Call) -> bool {
         }
         _ if is_script => !(call.service == Some(Service::Download) && is_local),
         // Daemons call all sorts of URLs, such as pods' probes. Only scripts and units download.
-        Some(Service::Download) => entry.speaker.role().is_none() && !is_local,
+        Some(Service::Download) => entry.speaker.role().is_none() && !is_local && !is_probe,
         Some(Service::Registry) if matches!(entry.speaker, Speaker::Stranger(_)) => true,
         _ => !is_optional_api && !is_workload_image,
     }

@@ -1,6 +1,5 @@
 //! Which fault brings about which.
 
-#[expect(clippy::enum_glob_use, reason = "this file is a table of causes")]
 use nodejoin_core::Cause::{self, *};
 
 use super::trouble::Fault;
@@ -20,7 +19,7 @@ pub(super) fn share_a_path(one: Cause, other: Cause) -> bool {
 /// The causes that, wherever they are seen on a node, account for `effect` on it.
 fn roots_of(effect: Cause) -> &'static [Cause] {
     match effect {
-        BadTemplate => &[ImageArch, ImageDriver, VolumeKey, UserDataUnreadable, SubnetFull, Capacity],
+        BadTemplate => &[ImageArch, ImageDriver, VolumeKey, UserDataUnreadable],
         BootOs => &[ImageDriver, ImageArch, DiskFull, OutOfMemory],
         UserDataUnreadable => &[WrongBootstrap, DiskFull, Imds],
         NoBootstrap => &[WrongBootstrap, UserDataUnreadable, ScriptFailed, Imds, DiskFull],

@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use nodejoin_core::{Finding, Remark, Role, Subject, SubjectKind, Text};
+use nodejoin_core::{Evidence, Finding, Remark, Role, Subject, SubjectKind, Text};
 
 use super::node::{Diagnosis, Link};
 use super::push_new;
-use super::trouble::Symptom;
+use super::trouble::{Fault, Symptom};
 use super::units::{has_unit_name, unit_name};
 
 const MOST_EVIDENCE: usize = 4;
@@ -41,16 +41,16 @@ impl Findings {
 fn finding(diagnosis: &Diagnosis<'_>, link: &Link<'_>, caused_by: Option<String>) -> Finding {
     let fault = link.fault();
     let cause = fault.cause;
-    let general_fix = cause.manual().fix_for(&diagnosis.platforms());
     let failure = link.faults.iter().find_map(|fault| fault.failed_unit);
     let node = diagnosis.timeline.name.as_deref().or(fault.entry.name("node")).map(|name| (SubjectKind::Node, name));
     let unit = failure.filter(|failure| has_unit_name(failure)).map(|failure| (SubjectKind::Unit, unit_name(failure)));
 
     let mut evidence = Vec::new();
-    for cited in link.faults.iter().map(|fault| &fault.entry.evidence) {
+    for cited in
+        link.faults.iter().filter(|other| fault.is_wrapper || !other.is_wrapper).map(|fault| &fault.entry.evidence)
+    {
         // One line may stand in several files of a bundle, under different headers.
-        let repeats =
-            |known: &nodejoin_core::Evidence| known.text.ends_with(&*cited.text) || cited.text.ends_with(&*known.text);
+        let repeats = |known: &Evidence| known.text.ends_with(&*cited.text) || cited.text.ends_with(&*known.text);
         if evidence.len() < MOST_EVIDENCE && !evidence.iter().any(repeats) {
             evidence.push(cited.clone());
         }
@@ -79,12 +79,19 @@ fn finding(diagnosis: &Diagnosis<'_>, link: &Link<'_>, caused_by: Option<String>
         caused_by,
         subjects: node.into_iter().chain(unit).map(|(kind, name)| Subject { kind, name: Text::new(name) }).collect(),
         message: Text::new(&fault.message),
-        fix: Text::new(
-            &fault.fix.as_ref().map_or_else(|| general_fix.to_owned(), |fix| format!("{fix} {general_fix}")),
-        ),
+        fix: Text::new(&fix(diagnosis, fault)),
         evidence,
         effects,
     }
+}
+
+/// A signature's own fix is whole. That of a failed call only has the names, and needs the catalogue's beside it.
+fn fix(diagnosis: &Diagnosis<'_>, fault: &Fault<'_>) -> String {
+    let manual = fault.cause.manual();
+    let general = || (fault.fix.is_none() || fault.is_call()).then(|| manual.fix.clone());
+    let parts: Vec<_> =
+        fault.fix.clone().into_iter().chain(manual.fix_for(&diagnosis.platforms()).or_else(general)).collect();
+    parts.join(" ")
 }
 
 /// Adds another node to a finding, with its own best line: its flag or host may differ from the first node's.

@@ -15,7 +15,7 @@ use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
 
 use self::findings::Findings;
 use self::node::Diagnosis;
-use crate::rules::{Role, Step};
+use crate::rules::Step;
 use crate::timeline::Timeline;
 
 /// More symptoms than this only repeat each other.
@@ -59,7 +59,8 @@ fn progress(diagnosis: &Diagnosis<'_>, stage: Stage) -> Progress {
     if root.is_some_and(|root| root.cause.stage() == stage) {
         Progress::Failed
     } else if diagnosis.ready.is_some()
-        || (stage == Stage::Launch && root.is_some_and(|root| root.entry.speaker.is(Role::Os)))
+        || (stage == Stage::Launch
+            && root.is_some_and(|root| root.blocks > Step::Launch && root.entry.speaker.is_on_node()))
         || (step != Step::Ready && diagnosis.progress.has_passed(step) && root.is_none_or(|root| step < root.blocks))
     {
         Progress::Passed

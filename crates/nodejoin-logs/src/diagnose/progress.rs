@@ -8,7 +8,7 @@ use super::calls;
 use super::trouble::Fault;
 use super::units::Units;
 use crate::observe::Kind;
-use crate::rules::{Condition, Meaning, Role, Step, clue};
+use crate::rules::{Condition, Meaning, Role, Signature, Step, clue};
 use crate::time::Elapsed;
 use crate::timeline::Entry;
 
@@ -31,7 +31,7 @@ pub(super) struct Progress<'t> {
 impl<'t> Progress<'t> {
     pub(super) fn of(entries: &'t [Entry]) -> Self {
         // A clue or milestone may have conditions itself, so those without come first.
-        let plain = |entry: &&Entry| entry.observation.signature().is_none_or(|signature| signature.is_unconditional());
+        let plain = |entry: &&Entry| entry.observation.signature().is_none_or(Signature::is_unconditional);
         let mut progress = Self::from_entries(entries.iter().filter(plain).collect());
         for _ in 0..2 {
             progress = Self::from_entries(entries.iter().filter(|entry| progress.admits(entry)).collect());

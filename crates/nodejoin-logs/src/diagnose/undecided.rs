@@ -4,6 +4,7 @@ use nodejoin_core::{Cause, Stage};
 
 use super::node::Diagnosis;
 use crate::rules::Step;
+use crate::timeline::is_instance_id;
 
 /// Up to this many causes, checking each is quicker than gathering more logs.
 const FEW: usize = 4;
@@ -47,21 +48,38 @@ pub(super) fn next(diagnosis: &Diagnosis<'_>, remaining: &[Cause]) -> Vec<String
             "aws autoscaling describe-scaling-activities --auto-scaling-group-name ASG | nodejoin why -",
         ]
     };
-    commands.extend(gather.iter().map(|&command| command.to_owned()));
-    // A name from a log goes into a command only if a shell can make nothing else of it.
-    let is_plain = |name: &&String| {
-        name.starts_with(char::is_alphanumeric)
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))
-    };
-    match diagnosis.timeline.name.as_ref().filter(is_plain) {
-        Some(id) if id.starts_with("i-") => {
-            commands.iter().map(|command| command.replace("INSTANCE_ID", id.split('.').next().unwrap_or(id))).collect()
+    // Two commands that start alike gather the same thing.
+    for &command in gather {
+        let verb = |command: &str| command.split(' ').filter(|word| *word != "sudo").take(3).collect::<String>();
+        if !commands.iter().any(|known| verb(known) == verb(command)) {
+            commands.push(command.to_owned());
         }
-        // The host name is often only the start of the node's name.
-        Some(name) if name.contains('.') || diagnosis.timeline.is_only_listed => commands
-            .iter()
-            .map(|command| command.replace(" NODE", &format!(" {name}")).replace("=NODE", &format!("={name}")))
-            .collect(),
-        _ => commands,
     }
+    commands.iter().map(|command| with_names(command, diagnosis)).collect()
+}
+
+/// Fills in the node's name and its instance's id. Both come from logs, so each must be a word that a shell can make
+/// nothing else of.
+fn with_names(command: &str, diagnosis: &Diagnosis<'_>) -> String {
+    let is_in_name = |character: char| character.is_ascii_alphanumeric() || matches!(character, '.' | '-');
+    let name = diagnosis
+        .timeline
+        .name
+        .as_deref()
+        .filter(|name| name.starts_with(char::is_alphanumeric) && name.chars().all(is_in_name));
+    // A short host name is often only the start of the node's name.
+    let node = name.filter(|name| name.contains('.') || diagnosis.timeline.is_only_listed);
+    let texts = name.into_iter().chain(diagnosis.symptoms.iter().map(|symptom| &*symptom.entry.evidence.text));
+    let mut words = texts.flat_map(|text| text.split(|character| character == '.' || !is_in_name(character)));
+    let instance = words.find(|word| is_instance_id(word));
+    let fill = |word: &str| {
+        let (key, value) = word.split_at(word.rfind('=').map_or(0, |sign| sign + 1));
+        let name = match value {
+            "NODE" => node,
+            "INSTANCE_ID" => instance,
+            _ => None,
+        };
+        format!("{key}{}", name.unwrap_or(value))
+    };
+    command.split(' ').map(fill).collect::<Vec<_>>().join(" ")
 }

@@ -1,5 +1,7 @@
 //! What systemd did: which unit a fault brought down, and whether the kubelet was left dead.
 
+use std::cmp::Ordering;
+
 use nodejoin_core::Cause;
 
 use super::trouble::{Fault, Symptom, Trouble};
@@ -8,6 +10,8 @@ use crate::timeline::Entry;
 
 /// systemd reports a unit's failure within this many records of the unit's last words.
 const NEARBY: u64 = 10;
+
+const FOR_GOOD: &str = "For good, run a step that can fail as the kubelet's `ExecStartPre=`, under `Restart=always`.";
 
 /// A unit, by its name or, as older systemd and the console give it, by its description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,16 +93,13 @@ impl<'t> Units<'t> {
             other.unit == failure.unit
                 || (gap.is_some_and(|gap| gap <= 2) && has_unit_name(other.entry) != has_unit_name(failure.entry))
         };
-        let restarted = |named: Event<'_>| {
-            let mut starts = self.all(UnitEvent::Started).filter(|start| start.unit == named.unit);
-            starts.any(|start| {
-                self.all(UnitEvent::Failed)
-                    .filter(is_same)
-                    .all(|failed| start.entry.ended(failed.entry).is_none_or(|order| order.is_gt()))
-                    && start.entry.ended_after(failure.entry)
-            })
+        let failures = || self.all(UnitEvent::Failed).filter(is_same);
+        let is_recovery = |start: Event<'_>| {
+            start.entry.ended_after(failure.entry)
+                && failures().any(|named| named.unit == start.unit)
+                && !failures().any(|failed| failed.entry.ended_after(start.entry))
         };
-        !self.all(UnitEvent::Failed).filter(is_same).any(restarted)
+        !self.all(UnitEvent::Started).any(is_recovery)
     }
 
     pub(super) fn kubelet_died_after(&self, entry: &Entry) -> bool {
@@ -147,14 +148,14 @@ impl<'t> Units<'t> {
                 || self.followed_by(event, UnitEvent::Started) || self.followed_by(event, UnitEvent::Starting);
             match (event.unit, event.what) {
                 (Unit::Kubelet, UnitEvent::DependencyFailed) if !was_retried() => {
-                    troubles.push(self.dead_kubelet(event.entry))
+                    troubles.push(self.dead_kubelet(event.entry));
                 }
                 (Unit::Kubelet, UnitEvent::StartLimit) if !was_retried() => {
                     troubles
                         .push(kubelet_symptom(event.entry, "the kubelet failed too often, and systemd gave up on it"));
                 }
                 (Unit::Kubelet, UnitEvent::Failed) => {
-                    troubles.push(kubelet_symptom(event.entry, "the kubelet's unit failed"))
+                    troubles.push(kubelet_symptom(event.entry, "the kubelet's unit failed"));
                 }
                 (Unit::Runtime(name), UnitEvent::Failed) if self.stays_down(event) => {
                     troubles.push(Trouble::Fault(Fault {
@@ -166,7 +167,7 @@ impl<'t> Units<'t> {
                             Step::Kubelet,
                             format!("{name}.service failed and stayed down"),
                         )
-                    }))
+                    }));
                 }
                 _ => {}
             }
@@ -181,20 +182,26 @@ impl<'t> Units<'t> {
             .filter_map(|failure| Some((entry.records_after(failure.entry).filter(|gap| *gap <= NEARBY)?, failure)));
         let required =
             before.min_by_key(|(gap, failure)| (!has_unit_name(failure.entry), *gap)).map(|(_, failure)| failure);
+        // Only the first and last of a unit's failures are kept, and a runtime that restarts has many between them.
+        let is_failing_runtime = |failure: &Event<'_>| {
+            matches!(failure.unit, Unit::Runtime(_))
+                && failure.entry.began_relative_to(entry).is_some_and(Ordering::is_lt)
+        };
+        let required = required.or_else(|| self.all(UnitEvent::Failed).find(is_failing_runtime));
         let (message, fix) = match required.map(|failure| (unit_name(failure.entry), self.stays_down(failure))) {
             Some((name, false)) => (
                 format!(
                     "{name} failed and then recovered, but the kubelet requires it and systemd did not try the kubelet again"
                 ),
-                "Run `systemctl restart kubelet` now.".to_owned(),
+                format!("Run `systemctl restart kubelet` now. {FOR_GOOD}"),
             ),
             Some((name, true)) => (
                 format!("the kubelet requires {name}, which failed, and systemd will not try the kubelet again"),
-                format!("Once {name} works, run `systemctl restart kubelet`."),
+                format!("Once {name} works, run `systemctl restart kubelet`. {FOR_GOOD}"),
             ),
             None => (
                 "a unit that the kubelet requires failed, and systemd will not try the kubelet again".to_owned(),
-                "Find it with `systemctl --failed`, and restart it and the kubelet.".to_owned(),
+                format!("Find it with `systemctl --failed`, and restart it and the kubelet. {FOR_GOOD}"),
             ),
         };
         Trouble::Fault(Fault {

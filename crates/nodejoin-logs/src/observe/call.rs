@@ -21,9 +21,12 @@ pub(super) struct Words<'r> {
 }
 
 impl Words<'_> {
-    pub(super) fn compose(&self, message: &str) -> Option<Observation> {
-        let failures: Vec<_> =
-            self.failures.iter().filter_map(|(failure, pattern)| Some((*failure, pattern.find(message)?))).collect();
+    /// Each failure that `message` names, and where.
+    pub(super) fn failures_in(&self, message: &str) -> Vec<(Failure, usize)> {
+        self.failures.iter().filter_map(|(failure, pattern)| Some((*failure, pattern.find(message)?))).collect()
+    }
+
+    pub(super) fn compose(&self, message: &str, failures: &[(Failure, usize)]) -> Option<Observation> {
         let &(mut failure, at) = failures.iter().min()?;
         let worded =
             self.services.iter().filter(|(_, pattern)| pattern.is_match(message)).map(|(service, _)| *service).min();
@@ -64,7 +67,7 @@ impl Words<'_> {
             match (service, endpoint.path) {
                 (Some(Service::Download | Service::Metadata), Some(path)) => names.fill("path", path),
                 (Some(Service::Aws), _) if endpoint.service().is_some() => {
-                    names.fill("api", endpoint.aws_api().unwrap_or_default())
+                    names.fill("api", endpoint.aws_api().unwrap_or_default());
                 }
                 _ => {}
             }

@@ -60,7 +60,8 @@ impl<'a> Endpoint<'a> {
         let path = self.path.unwrap_or_default();
         let has_any = |parts: &[&str]| parts.iter().any(|part| host.contains(part));
         let is_aws = has_any(&[".amazonaws.com", ".api.aws"]);
-        let is_kubernetes_path = path.starts_with("/api/v1") || path.starts_with("/apis");
+        let is_kubernetes_path =
+            path.starts_with("/api/v1") || path.starts_with("/apis") || SERVICE_ADDRESSES.contains(&&*host);
         Some(match self.port {
             _ if matches!(&*host, "169.254.169.254" | "[fd00:ec2::254]") => Service::Metadata,
             Some(3988) => Service::KopsController,
@@ -90,6 +91,9 @@ impl<'a> Endpoint<'a> {
         if is_s3 { Some("s3") } else { labels.find(|label| *label != "api" && !label.starts_with("vpce-")) }
     }
 }
+
+/// The `kubernetes` Service in the default ranges of EKS, kubeadm, kops and kube-aws.
+const SERVICE_ADDRESSES: [&str; 5] = ["10.100.0.1", "172.20.0.1", "10.96.0.1", "100.64.0.1", "10.3.0.1"];
 
 const REGISTRIES: [&str; 9] = [
     ".ecr.",

@@ -2,6 +2,7 @@
 
 mod call;
 mod endpoint;
+mod listener;
 mod normalise;
 mod observer;
 mod shape;
@@ -12,10 +13,10 @@ use std::rc::Rc;
 
 pub(crate) use self::call::Call;
 use self::call::Words;
+pub(crate) use self::listener::{Heard, Listener};
 pub(crate) use self::normalise::normalise;
 pub(crate) use self::observer::Observer;
-pub(crate) use self::speakers::Speakers;
-use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Signature, Speaker};
+use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Service, Signature, Speaker};
 
 /// One thing that a line shows.
 #[derive(Clone, Debug)]
@@ -62,6 +63,12 @@ impl Observation {
         matches!(self.meaning(), Some(Meaning::Clue(clue)) if clue == name)
     }
 
+    /// Whether a failed call on the same line would add nothing.
+    fn explains_its_line(&self) -> bool {
+        self.signature()
+            .is_some_and(|signature| signature.hides_calls() || matches!(signature.meaning, Meaning::Harmless))
+    }
+
     /// A fault, a symptom or a failed call.
     pub(crate) fn is_trouble(&self) -> bool {
         matches!(self.meaning(), None | Some(Meaning::Fault(_) | Meaning::Symptom { .. }))
@@ -73,6 +80,9 @@ impl Observation {
 pub(crate) struct Reading {
     pub(crate) voice: Option<Rc<Program>>,
     observations: Vec<Rc<Observation>>,
+    names_failure: bool,
+    /// It says how a call failed, but not clearly what was called.
+    lacks_address: bool,
 }
 
 impl Reading {
@@ -88,18 +98,27 @@ impl Reading {
                         kind: Kind::Signed(signature.clone()),
                         names,
                         at,
-                    }))
+                    }));
                 }
                 Rule::Failure(wording) => words.failures.push((wording.means, &wording.pattern)),
                 Rule::Service(wording) => words.services.push((wording.means, &wording.pattern)),
                 Rule::Detail(detail) => words.details.push(&detail.pattern),
             }
         }
-        observations.extend(words.compose(message));
+        let failures = words.failures_in(message);
+        let call = words.compose(message, &failures);
+        let is_clear = |call: &Observation| {
+            call.names.get("host").is_some()
+                || !matches!(call.kind, Kind::Call(Call { service: Some(Service::Download), .. }))
+        };
+        let lacks_address = !failures.is_empty() && !call.as_ref().is_some_and(is_clear);
+        observations.extend(call);
         Self {
             // One program may quote another, and then speaks first.
             voice: voices.into_iter().min_by_key(|(at, _)| *at).map(|(_, program)| program.clone()),
             observations: observations.into_iter().map(Rc::new).collect(),
+            names_failure: !failures.is_empty(),
+            lacks_address,
         }
     }
 

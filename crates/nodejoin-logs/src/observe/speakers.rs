@@ -8,7 +8,7 @@ use crate::rules::{Role, Rules, Speaker};
 const CONTINUATION: &[u8] = &[b' '; 20];
 
 #[derive(Default)]
-pub(crate) struct Speakers {
+pub(super) struct Speakers {
     /// The latest syslog identifier, and whose it is.
     identified: (Vec<u8>, Speaker),
     previous_was_identified: bool,
@@ -17,13 +17,18 @@ pub(crate) struct Speakers {
 }
 
 impl Speakers {
-    pub(crate) fn of(&mut self, record: &Record<'_>, reading: &Reading, rules: &Rules) -> Speaker {
+    pub(super) fn of(&mut self, record: &Record<'_>, reading: &Reading, rules: &Rules) -> Speaker {
         let voice = || reading.voice.clone().map(Speaker::Known);
         if let Some(identifier) = record.header.program.filter(|identifier| *identifier != self.identified.0) {
             self.identified = (identifier.to_vec(), rules.speaker(identifier));
         }
-        self.previous_was_identified =
-            record.header.program.is_some() || (self.previous_was_identified && record.text.starts_with(CONTINUATION));
+        // A line that only reads like the rest of another may be another program's, so it is never silenced for that.
+        let is_on_path = !matches!(self.identified.1.role(), None | Some(Role::Os | Role::Bystander));
+        let goes_on = || {
+            record.text.starts_with(CONTINUATION)
+                || (is_on_path && reading.voice.is_none() && record.starts_mid_sentence())
+        };
+        self.previous_was_identified = record.header.program.is_some() || (self.previous_was_identified && goes_on());
         if self.previous_was_identified {
             let speaker = &self.identified.1;
             let relays = matches!(speaker.role(), None | Some(Role::UserData));
@@ -45,7 +50,7 @@ impl Speakers {
     }
 
     /// Another command's output begins.
-    pub(crate) fn forget(&mut self) {
-        self.heard = Speaker::Unknown;
+    pub(super) fn forget(&mut self) {
+        (self.heard, self.previous_was_identified) = (Speaker::Unknown, false);
     }
 }

@@ -50,6 +50,11 @@ impl<'a> Record<'a> {
         let (header, message) = header::split(text, outer);
         Self { line, text, header, message }
     }
+
+    /// Whether it reads as the rest of the line before it.
+    pub(crate) fn starts_mid_sentence(&self) -> bool {
+        self.header == Header::default() && matches!(self.message, [b'a'..=b'z' | b':' | b'(', ..])
+    }
 }
 
 /// Takes the records of one file, in order.

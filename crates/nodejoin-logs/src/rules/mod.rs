@@ -39,7 +39,7 @@ pub(crate) mod clue {
 
 /// Everything known about logs, ready to be matched.
 pub struct Rules {
-    rules: Vec<Rule>,
+    all: Vec<Rule>,
     by_identifier: HashMap<Vec<u8>, Rc<Program>>,
     /// Finds the literals of all rules in one pass, so that few patterns run on any line.
     literals: AhoCorasick,
@@ -122,7 +122,7 @@ impl Rules {
         let literals =
             (AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).dense_depth(3).build(literals))
                 .map_err(|error| InvalidRules { file: "signatures".to_owned(), mistake: error.to_string() })?;
-        Ok(Self { rules, by_identifier, literals, owners, borrowed })
+        Ok(Self { all: rules, by_identifier, literals, owners, borrowed })
     }
 
     /// Who speaks under a syslog identifier, which may be a path.
@@ -146,6 +146,6 @@ impl Rules {
             self.literals.find_overlapping_iter(&message).map(|hit| self.owners[hit.pattern()]).collect();
         found.sort_unstable();
         found.dedup();
-        found.into_iter().map(|index| &self.rules[index])
+        found.into_iter().map(|index| &self.all[index])
     }
 }

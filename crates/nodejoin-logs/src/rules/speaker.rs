@@ -81,6 +81,11 @@ impl Speaker {
         self.role() == Some(role)
     }
 
+    /// Whether it is known to run on a machine, as opposed to watching one.
+    pub(crate) fn is_on_node(&self) -> bool {
+        self.name().is_some() && !self.is(Role::Controller)
+    }
+
     pub(crate) fn name(&self) -> Option<&str> {
         match self {
             Self::Known(program) => Some(&program.name),

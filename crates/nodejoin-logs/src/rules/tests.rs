@@ -7,7 +7,7 @@ use nodejoin_input::Visitor;
 
 use super::*;
 use crate::Investigation;
-use crate::observe::{Observer, Speakers, normalise};
+use crate::observe::{Listener, Observer, normalise};
 use crate::read::{Header, Record};
 
 fn rules() -> Rules {
@@ -15,17 +15,17 @@ fn rules() -> Rules {
 }
 
 fn signatures(rules: &Rules) -> impl Iterator<Item = &Signature> {
-    rules.rules.iter().filter_map(|rule| if let Rule::Signature(signature) = rule { Some(&**signature) } else { None })
+    rules.all.iter().filter_map(|rule| if let Rule::Signature(signature) = rule { Some(&**signature) } else { None })
 }
 
 fn programs(rules: &Rules) -> impl Iterator<Item = &Program> {
-    rules.rules.iter().filter_map(|rule| if let Rule::Voice(program) = rule { Some(&**program) } else { None })
+    rules.all.iter().filter_map(|rule| if let Rule::Voice(program) = rule { Some(&**program) } else { None })
 }
 
 /// The speaker and normalised message of `line`, were it alone in a file.
 fn hear(rules: &Rules, line: &str) -> (Speaker, String) {
     let record = Record::parse(None, line.as_bytes(), Header::default());
-    let speaker = Speakers::default().of(&record, Observer::new(rules).read(record.message), rules);
+    let speaker = Listener::new(&mut Observer::new(rules)).hear(&record).speaker;
     (speaker, normalise(record.message))
 }
 
@@ -95,7 +95,7 @@ fn an_example_alone_gives_its_signatures_answer() {
 #[test]
 fn every_pattern_has_a_literal_to_search_for() {
     let rules = rules();
-    let slow = rules.rules.iter().filter_map(Rule::pattern).filter(|pattern| pattern.literals().is_none());
+    let slow = rules.all.iter().filter_map(Rule::pattern).filter(|pattern| pattern.literals().is_none());
     assert_none(
         &slow
             .map(|pattern| format!("{}\n  can match without a literal of four bytes", pattern.source()))
@@ -131,7 +131,7 @@ fn speakers_are_recognised_and_distinct() {
 fn the_vocabulary_of_calls_matches_its_examples() {
     let rules = rules();
     let mut mistakes = Vec::new();
-    for rule in &rules.rules {
+    for rule in &rules.all {
         let (pattern, examples, near_misses) = match rule {
             Rule::Failure(Wording { pattern, examples, near_misses, .. })
             | Rule::Service(Wording { pattern, examples, near_misses, .. }) => (pattern, examples, &near_misses[..]),

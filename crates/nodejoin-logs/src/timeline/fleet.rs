@@ -49,8 +49,12 @@ pub(crate) fn by_node(tracks: Vec<Track>) -> Vec<Timeline> {
     let (from_cluster, mut hostless): (Vec<_>, Vec<_>) = hostless.into_iter().partition(Track::is_from_cluster);
     // Those that name their machine go first, so that the others find it.
     hostless.sort_by_key(|track| track.mentioned_name().is_none());
-    hosted.into_iter().for_each(|track| fleet.add_hosted(track));
-    hostless.into_iter().for_each(|track| fleet.add_hostless(track));
+    for track in hosted {
+        fleet.add_hosted(track);
+    }
+    for track in hostless {
+        fleet.add_hostless(track);
+    }
     fleet.drop_strangers();
     fleet.add_listed(listed);
     fleet.share(from_cluster);

@@ -14,6 +14,7 @@ use foldhash::HashSet;
 
 pub(crate) use self::entry::Entry;
 pub(crate) use self::fleet::by_node;
+pub(crate) use self::names::is_instance_id;
 pub(crate) use self::recorder::Recorder;
 pub(crate) use self::track::Track;
 use crate::rules::Speaker;

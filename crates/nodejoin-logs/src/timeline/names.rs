@@ -24,12 +24,15 @@ enum Scheme {
 
 fn scheme(name: &str) -> Option<Scheme> {
     let key = key(name);
-    let is_id = |id: &str| matches!(id.len(), 8 | 17) && id.bytes().all(|digit| digit.is_ascii_hexdigit());
-    match key.split_once('-')? {
-        ("ip", address) if address.replace('-', ".").parse::<Ipv4Addr>().is_ok() => Some(Scheme::Address),
-        ("i", id) if is_id(id) => Some(Scheme::InstanceId),
-        _ => None,
+    if is_instance_id(&key) {
+        return Some(Scheme::InstanceId);
     }
+    key.strip_prefix("ip-")?.replace('-', ".").parse::<Ipv4Addr>().ok().map(|_| Scheme::Address)
+}
+
+pub(crate) fn is_instance_id(word: &str) -> bool {
+    word.strip_prefix("i-")
+        .is_some_and(|id| matches!(id.len(), 8 | 17) && id.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 /// Whether two names cannot be one machine's. An address and an instance id can.

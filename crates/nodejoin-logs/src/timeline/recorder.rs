@@ -10,33 +10,29 @@ use nodejoin_core::Text;
 use super::entry::Moment;
 use super::segment::{Line, Opening, Segment};
 use super::{Track, names, track};
-use crate::observe::{Observation, Observer, Speakers};
+use crate::observe::{Heard, Listener, Observation, Observer};
 use crate::read::{Record, Sink};
-use crate::rules::{Meaning, Role, clue};
+use crate::rules::{Role, clue};
 
 /// The most hosts and boots that one file may hold.
 const MOST_SEGMENTS: usize = 5000;
 
 pub(crate) struct Recorder<'o, 'r> {
-    observer: &'o mut Observer<'r>,
+    listener: Listener<'o, 'r>,
     path: Rc<str>,
     shown_path: Text,
     now: Moment,
-    speakers: Speakers,
     logged: Logged,
     listed: Listed,
-    lenders: Lenders,
 }
 
 impl<'o, 'r> Recorder<'o, 'r> {
     pub(crate) fn new(observer: &'o mut Observer<'r>, path: &str, file: usize) -> Self {
         Self {
-            lenders: Lenders(observer.rules.borrowed_names().map(|name| (name.to_owned(), None)).collect()),
-            observer,
+            listener: Listener::new(observer),
             path: path.into(),
             shown_path: Text::new(path),
             now: Moment { file, ..Moment::default() },
-            speakers: Speakers::default(),
             logged: Logged::default(),
             listed: Listed::default(),
         }
@@ -73,30 +69,15 @@ impl Sink for Recorder<'_, '_> {
         }
         self.now.record += 1;
         self.now.stamp = record.header.stamp;
-        let is_prompt = record.header.program.is_none() && is_prompt(record.message);
-        if is_prompt {
-            self.speakers.forget();
-        }
+        let Heard { speaker, is_prompt, message, observations } = self.listener.hear(record);
+        let line =
+            Line { file: &self.shown_path, record: Record { message, ..*record }, speaker: &speaker, moment: self.now };
         if is_prompt || record.header.program.is_some() {
             self.listed.section = None;
         }
-        let rules = self.observer.rules;
-        let reading = self.observer.read(record.message);
-        let speaker = self.speakers.of(record, reading, rules);
-        let line = Line { file: &self.shown_path, record, speaker: &speaker, moment: self.now };
-
         self.logged.turn_to(record.header.host.or(record.header.instance.map(str::as_bytes)));
-        for observation in reading.observations(&speaker) {
-            match observation.meaning() {
-                Some(Meaning::Harmless) if observation.signature().is_some_and(|rule| rule.platform.is_none()) => {
-                    continue;
-                }
-                Some(Meaning::Clue(_)) => self.logged.notice_boot(observation, record),
-                // A command may quote the very message that it searches for.
-                _ if is_prompt => continue,
-                _ => {}
-            }
-            let observation = &self.lenders.complete(observation);
+        for observation in observations {
+            self.logged.notice_boot(observation, record);
             match self.listed.subject_of(observation) {
                 Some(segment) => segment.add(observation, &line),
                 None => self.logged.current().add(observation, &line),
@@ -112,18 +93,6 @@ impl Sink for Recorder<'_, '_> {
         self.logged.open.clear();
         self.logged.start(None, Some(Opening::Reboot));
     }
-}
-
-/// `$ command`, `# command`, or either after `user@host` and a folder.
-fn is_prompt(line: &[u8]) -> bool {
-    let start = line.get(..100).unwrap_or(line);
-    let Some(sign) = memchr::memchr2_iter(b'$', b'#', start).find(|&sign| line.get(sign + 1) == Some(&b' ')) else {
-        return false;
-    };
-    let mut words = start[..sign].split(|&byte| byte == b' ');
-    let first = words.next().unwrap_or_default();
-    sign == 0
-        || ((first.contains(&b'@') || first.starts_with(b"sh-") || first.starts_with(b"bash-")) && words.count() <= 2)
 }
 
 /// The segments of the hosts that wrote the file.
@@ -208,25 +177,5 @@ impl Listed {
         }
         let name = observation.names.get("listed").or(self.section.as_deref())?;
         Some(self.nodes.entry(names::key(name)).or_insert_with(|| Segment::new(Some(name.to_owned()), None)))
-    }
-}
-
-/// For each name that some signature borrows, the latest observation that had it.
-struct Lenders(Vec<(String, Option<Rc<Observation>>)>);
-
-impl Lenders {
-    fn complete(&mut self, observation: &Rc<Observation>) -> Rc<Observation> {
-        let borrows = observation.signature().map_or(&[][..], |signature| &signature.borrows);
-        let mut completed = observation.clone();
-        for (name, lender) in &mut self.0 {
-            if observation.names.get(name).is_some() {
-                *lender = Some(observation.clone());
-            } else if borrows.contains(name)
-                && let Some(value) = lender.as_ref().and_then(|lender| lender.names.get(name))
-            {
-                Rc::make_mut(&mut completed).names.fill(name, value);
-            }
-        }
-        completed
     }
 }

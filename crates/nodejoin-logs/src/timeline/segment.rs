@@ -95,7 +95,7 @@ impl Segment {
 /// A record with its place and its speaker.
 pub(super) struct Line<'a> {
     pub(super) file: &'a Text,
-    pub(super) record: &'a Record<'a>,
+    pub(super) record: Record<'a>,
     pub(super) speaker: &'a Speaker,
     pub(super) moment: Moment,
 }

@@ -73,12 +73,12 @@ impl Track {
     /// Whether it looks at nodes from outside, and so may bear on any of them. So may lines of unknown origin.
     pub(super) fn is_from_cluster(&self) -> bool {
         let is_outside = |entry: &Entry| entry.speaker.is(Role::Controller) || entry.speaker == Speaker::Unknown;
-        let is_local = |speaker: &Speaker| speaker.name().is_some() && !speaker.is(Role::Controller);
         let mut telling = self.entries.iter().filter(|entry| bears_on_join(entry)).peekable();
         let is_outside = match telling.peek() {
             Some(_) => telling.all(is_outside),
             None => {
-                self.speakers.iter().any(|speaker| speaker.is(Role::Controller)) || !self.speakers.iter().any(is_local)
+                self.speakers.iter().any(|speaker| speaker.is(Role::Controller))
+                    || !self.speakers.iter().any(Speaker::is_on_node)
             }
         };
         is_outside && names::machine_folder(&self.path).is_none()

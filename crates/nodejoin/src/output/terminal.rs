@@ -28,7 +28,7 @@ pub(crate) fn report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         warning.evidence.iter().take(1).try_for_each(|cited| evidence(out, cited))?;
     }
     if !report.next.is_empty() {
-        writeln!(out, "\n{LABEL}To decide, run this and give its output to `nodejoin why` too:{LABEL:#}")?;
+        writeln!(out, "\n{LABEL}To decide, gather this:{LABEL:#}")?;
         report.next.iter().try_for_each(|command| writeln!(out, "  {command}"))?;
     }
     if !report.unchecked.is_empty() {
@@ -123,7 +123,13 @@ fn remaining(out: &mut dyn Write, node: &Node) -> io::Result<()> {
         stages.sort();
         stages.dedup();
         let stages = stages.iter().map(|stage| stage.name()).collect::<Vec<_>>().join(", ");
-        return writeln!(out, "\n{LABEL}{} causes remain,{LABEL:#} in the stages {stages}.", node.remaining.len());
+        writeln!(out)?;
+        return wrapped(
+            out,
+            &format!("{LABEL}{} causes remain{LABEL:#} ", node.remaining.len()),
+            "  ",
+            &format!("in: {stages}"),
+        );
     }
     writeln!(out, "\n{LABEL}Causes that remain:{LABEL:#}")?;
     let width = node.remaining.iter().map(|cause| cause.id().len()).max().unwrap_or(0);

@@ -1,0 +1,114 @@
+//! Reads each line of one file in the light of the lines before it.
+
+use std::rc::Rc;
+
+use super::speakers::Speakers;
+use super::{Kind, Observation, Observer};
+use crate::read::Record;
+use crate::rules::{Meaning, Speaker};
+
+/// A line, with who wrote it and what it shows.
+pub(crate) struct Heard<'a> {
+    pub(crate) speaker: Speaker,
+    pub(crate) is_prompt: bool,
+    /// The line's message, or the end of the line before it too if it only completes that one.
+    pub(crate) message: &'a [u8],
+    pub(crate) observations: &'a [Rc<Observation>],
+}
+
+pub(crate) struct Listener<'o, 'r> {
+    observer: &'o mut Observer<'r>,
+    speakers: Speakers,
+    /// The last message, if it named no failure and the next line may give one.
+    unfinished: Vec<u8>,
+    unfinished_is_command: bool,
+    joined: Vec<u8>,
+    /// For each name that some signature borrows, the latest observation that had it.
+    lenders: Vec<(&'r str, Option<Rc<Observation>>)>,
+    observations: Vec<Rc<Observation>>,
+}
+
+impl<'o, 'r> Listener<'o, 'r> {
+    pub(crate) fn new(observer: &'o mut Observer<'r>) -> Self {
+        Self {
+            lenders: observer.rules.borrowed_names().map(|name| (name, None)).collect(),
+            observer,
+            speakers: Speakers::default(),
+            unfinished: Vec::new(),
+            unfinished_is_command: false,
+            joined: Vec::new(),
+            observations: Vec::new(),
+        }
+    }
+
+    pub(crate) fn hear<'a>(&'a mut self, record: &Record<'a>) -> Heard<'a> {
+        let is_prompt = record.header.program.is_none() && is_prompt(record.message);
+        if is_prompt {
+            self.speakers.forget();
+        }
+        let rules = self.observer.rules;
+        let reading = self.observer.read(record.message);
+        let speaker = self.speakers.of(record, reading, rules);
+        self.observations.clear();
+        // A command may quote the very message that it searches for.
+        let counts =
+            |observation: &&Rc<Observation>| !is_prompt || matches!(observation.meaning(), Some(Meaning::Clue(_)));
+        self.observations.extend(reading.observations(&speaker).filter(counts).cloned());
+
+        let (names_failure, lacks_address) = (reading.names_failure, reading.lacks_address);
+        let completes = lacks_address && !is_prompt && (self.unfinished_is_command || record.starts_mid_sentence());
+        let is_joined = completes && self.join(record.message, &speaker);
+        self.unfinished.clear();
+        if !names_failure {
+            // Signatures pass over a shell's trace of a command, which here is to be read as the call.
+            let trace = record.message.iter().take_while(|&&byte| byte == b'+').count();
+            self.unfinished.extend(&record.message[trace..]);
+        }
+        self.unfinished_is_command = !names_failure && (is_prompt || matches!(record.message, [b'+', b' ' | b'+', ..]));
+        self.lend();
+        let message = if is_joined { &self.joined } else { record.message };
+        Heard { speaker, is_prompt, message, observations: &self.observations }
+    }
+
+    /// `curl`, `wget` and pastes put what was called on one line and how it failed on the next.
+    fn join(&mut self, message: &[u8], speaker: &Speaker) -> bool {
+        if self.unfinished.is_empty() {
+            return false;
+        }
+        self.joined = [&self.unfinished, &b" "[..], message].concat();
+        let is_call = |observation: &Rc<Observation>| matches!(observation.kind, Kind::Call(_));
+        let call = self.observer.read(&self.joined).observations(speaker).find(|found| is_call(found)).cloned();
+        let Some(call) = call.filter(|_| !self.observations.iter().any(|own| own.explains_its_line())) else {
+            return false;
+        };
+        self.observations.retain(|own| !is_call(own));
+        self.observations.push(call);
+        true
+    }
+
+    fn lend(&mut self) {
+        for observation in &mut self.observations {
+            for (name, lender) in &mut self.lenders {
+                if observation.names.get(name).is_some() {
+                    *lender = Some(observation.clone());
+                } else if observation.signature().is_some_and(|rule| rule.borrows.iter().any(|own| own == name))
+                    && let Some(value) = lender.as_ref().and_then(|lender| lender.names.get(name))
+                {
+                    Rc::make_mut(observation).names.fill(name, value);
+                }
+            }
+        }
+    }
+}
+
+/// `$ command`, `# command`, or either after `user@host` and a folder.
+fn is_prompt(line: &[u8]) -> bool {
+    let start = line.get(..100).unwrap_or(line);
+    let Some(sign) = memchr::memchr2_iter(b'$', b'#', start).find(|&sign| line.get(sign + 1) == Some(&b' ')) else {
+        return false;
+    };
+    let mut words = start[..sign].split(|&byte| byte == b' ');
+    let first = words.next().unwrap_or_default();
+    let names_shell = first.contains(&b'@') || first.starts_with(b"sh-") || first.starts_with(b"bash-");
+    sign == 0 || (names_shell && words.count() <= 2)
+}
