@@ -1,0 +1,138 @@
+//! Times `nodejoin why` against ripgrep on the journal of a failing kubelet: `cargo bench`.
+//!
+//! Needs `rg`, GNU `time` and 6 GiB of temporary space. `docs/benchmarks.md` has the method and the figures.
+
+#![expect(clippy::print_stdout, reason = "the figures are the result")]
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use regex::Regex;
+
+const SIZE: usize = 512 << 20;
+const RUNS: usize = 5;
+const NODEJOIN: [&str; 4] = [env!("CARGO_BIN_EXE_nodejoin"), "why", "--format", "json"];
+const RIPGREP: [&str; 3] = ["rg", "-ci", "error|fail|denied|timeout"];
+
+fn main() -> Result<ExitCode> {
+    let folder = tempfile::tempdir()?;
+    let journal = folder.path().join("journal.log");
+    let messages = kubelet_messages()?;
+
+    write_journal(&journal, &messages, SIZE, Repeats::Exact)?;
+    let repeated = compare("512 MiB", &journal)?;
+    write_journal(&journal, &messages, SIZE, Repeats::Restamped)?;
+    compare("512 MiB, times within messages rising too", &journal)?;
+    write_journal(&journal, &messages, SIZE, Repeats::Numbered)?;
+    compare("512 MiB, no two messages alike", &journal)?;
+    write_journal(&journal, &messages, 10 * SIZE, Repeats::Exact)?;
+    let tenfold = compare("5 GiB", &journal)?;
+
+    let growth = tenfold.seconds / repeated.seconds;
+    println!("10x the input takes {growth:.1}x the time");
+    let holds = repeated.ratio <= 2.0 && repeated.megabytes.max(tenfold.megabytes) < 100.0 && growth <= 11.0;
+    println!("targets (2x ripgrep, 100 MB, 11x the time): {}", if holds { "met" } else { "MISSED" });
+    Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The kubelet's lines from a real boot, each split into klog's severity and what follows klog's time.
+fn kubelet_messages() -> Result<Vec<(char, String)>> {
+    let bundle = File::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/unknown-identity.tar.gz"))?;
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bundle));
+    let member = archive.entries()?.flatten().find(|member| *member.path_bytes() == *b"journal.log");
+    let journal = io::read_to_string(member.context("the example has no journal")?)?;
+    let klog_lines = journal.lines().filter_map(|line| line.split_once(" kubelet[")?.1.split_once("]: "));
+    let split = |(_pid, line): (&str, &str)| {
+        Some((line.chars().next()?, line.get("E1225 09:22:24.891147".len()..)?.to_owned()))
+    };
+    Ok(klog_lines.filter_map(split).collect())
+}
+
+#[derive(Clone, Copy)]
+enum Repeats {
+    /// Only the headers' times change.
+    Exact,
+    /// So do the times that messages quote.
+    Restamped,
+    /// Each message also ends in its own number, so that none can be recognised as an earlier one.
+    Numbered,
+}
+
+fn write_journal(path: &Path, messages: &[(char, String)], size: usize, repeats: Repeats) -> Result<()> {
+    let mut file = BufWriter::new(File::create(path)?);
+    let quoted_time = Regex::new(r"\d\d:\d\d:\d\d\.\d+")?;
+    let mut written = 0;
+    for (number, (severity, message)) in (0_u64..).zip(messages.iter().cycle()) {
+        // A hundred lines a second.
+        let (second, micros) = (number / 100, number % 100 * 10_000);
+        let day = 10 + second / 86_400;
+        let time = format!("{:02}:{:02}:{:02}", second / 3600 % 24, second / 60 % 60, second % 60);
+        let message = match repeats {
+            Repeats::Exact => message.clone(),
+            Repeats::Restamped => quoted_time.replace_all(message, format!("{time}.{micros:06}")).into_owned(),
+            Repeats::Numbered => format!("{message} attempt={number}"),
+        };
+        let line =
+            format!("Dec {day} {time} ip-10-0-1-62 kubelet[159]: {severity}12{day} {time}.{micros:06}{message}\n");
+        file.write_all(line.as_bytes())?;
+        written += line.len();
+        if written >= size {
+            break;
+        }
+    }
+    // Writing back in the background would slow whichever program runs first.
+    Ok(file.into_inner()?.sync_all()?)
+}
+
+struct Figures {
+    seconds: f64,
+    ratio: f64,
+    megabytes: f64,
+}
+
+/// Runs both programs by turns and takes each one's median.
+fn compare(label: &str, journal: &Path) -> Result<Figures> {
+    let (mut own, mut ripgrep, mut megabytes) = (Vec::new(), Vec::new(), 0.0_f64);
+    for _ in 0..RUNS {
+        ripgrep.push(run(&RIPGREP, journal)?.seconds);
+        let measured = run(&NODEJOIN, journal)?;
+        let report: serde_json::Value = serde_json::from_slice(&measured.output)?;
+        ensure!(report["findings"][0]["cause"] == "register.unauthorized", "the answer is wrong: {report}");
+        own.push(measured.seconds);
+        megabytes = megabytes.max(measured.megabytes);
+    }
+    let (seconds, ripgrep) = (median(own), median(ripgrep));
+    let ratio = seconds / ripgrep;
+    println!(
+        "{label}: nodejoin {seconds:.2} s, ripgrep {ripgrep:.2} s, ratio {ratio:.2}, peak memory {megabytes:.0} MB"
+    );
+    Ok(Figures { seconds, ratio, megabytes })
+}
+
+struct Run {
+    seconds: f64,
+    /// Peak resident memory, which bounds the heap.
+    megabytes: f64,
+    output: Vec<u8>,
+}
+
+fn run(command: &[&str], journal: &Path) -> Result<Run> {
+    let memory = journal.with_extension("memory");
+    let mut timed = Command::new("time");
+    timed.args(["--quiet", "--format=%M", "--output"]).arg(&memory).args(command).arg(journal);
+    let started = Instant::now();
+    let output = timed.output().context("cannot run GNU time")?;
+    let seconds = started.elapsed().as_secs_f64();
+    ensure!(!output.stdout.is_empty(), "{} printed nothing: {}", command[0], String::from_utf8_lossy(&output.stderr));
+    let kibibytes: f64 = fs::read_to_string(memory)?.trim().parse()?;
+    Ok(Run { seconds, megabytes: kibibytes * 1024.0 / 1e6, output: output.stdout })
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

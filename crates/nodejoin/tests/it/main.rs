@@ -1,0 +1,12 @@
+//! Tests of the binary, as a user runs it. They are one program, so that it is linked once.
+
+#![expect(clippy::unwrap_used, reason = "a helper's panic is its test's failure")]
+
+mod bad_input;
+mod bundles;
+mod docs;
+mod forms;
+mod output;
+mod properties;
+mod reports;
+mod support;
