@@ -7,6 +7,7 @@ mod cause;
 mod platform;
 mod report;
 mod stage;
+pub mod symbolic;
 mod text;
 
 pub use catalogue::{Check, Manual};
