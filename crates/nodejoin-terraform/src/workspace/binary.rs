@@ -1,0 +1,97 @@
+//! A binary plan: a zip that holds the sources, and values that only Terraform itself can decode.
+
+use std::io::{Cursor, ErrorKind, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::rc::Rc;
+
+use zip::ZipArchive;
+
+use super::document::Document;
+use super::files::{self, MAX_DOCUMENT, MAX_SOURCE, Text};
+use super::format::{self, Content};
+use super::sources::{self, Sources};
+use super::{Problem, ReadError};
+
+pub(super) const MAGIC: &[u8] = b"PK\x03\x04";
+const PLAN_MEMBER: &str = "tfplan";
+
+pub(super) struct BinaryPlan {
+    pub(super) path: PathBuf,
+    /// The plan proper, in protocol buffers, of which only the strings are legible.
+    encoded: String,
+    members: Vec<(String, Rc<Text>)>,
+}
+
+impl BinaryPlan {
+    /// Reads the sources out of a zip, unless it is no plan.
+    pub(super) fn read(path: &Path, stream: impl Read + Seek) -> Result<Option<Self>, ReadError> {
+        let name = files::name_of(path);
+        let damaged = |error| ReadError::new(&name, Problem::Zip(error));
+        let mut archive = ZipArchive::new(stream).map_err(damaged)?;
+        if archive.index_for_name(PLAN_MEMBER).is_none() {
+            return Ok(None);
+        }
+        let encoded = files::read_bytes(&name, archive.by_name(PLAN_MEMBER).map_err(damaged)?, MAX_DOCUMENT)?;
+        let (mut members, mut total) = (Vec::new(), 0);
+        for index in 0..archive.len() {
+            let member = archive.by_index(index).map_err(damaged)?;
+            let inner = String::from_utf8_lossy(member.name_raw()).into_owned();
+            if inner.starts_with(sources::PACKED) {
+                let text = Text::read(&format!("{name}!{inner}"), member, MAX_SOURCE)?;
+                total += text.content.len() as u64;
+                if total > MAX_DOCUMENT {
+                    return Err(ReadError::new(&name, Problem::TooLarge(MAX_DOCUMENT)));
+                }
+                members.push((inner, Rc::new(text)));
+            }
+        }
+        Ok(Some(Self { path: path.to_owned(), encoded: String::from_utf8_lossy(&encoded).into_owned(), members }))
+    }
+
+    /// Whether `document` is this plan as JSON. Before Terraform 1.5 plans had no time, so their folder must do.
+    pub(super) fn is_twin(&self, document: &Document, folder: &Path) -> bool {
+        document.plan.as_ref().is_some_and(|plan| match &plan.timestamp {
+            Some(timestamp) => self.encoded.contains(timestamp),
+            None => folder == files::folder_of(&self.path),
+        })
+    }
+
+    pub(super) fn into_sources(self) -> Sources {
+        Sources::packed(files::folder_of(&self.path), self.members)
+    }
+
+    /// Has Terraform, or else OpenTofu, decode the plan.
+    pub(super) fn show(&self) -> Result<Document, ReadError> {
+        let name = files::name_of(&self.path);
+        let json = self.run_show().map_err(|problem| ReadError::new(&name, problem))?;
+        let Content::Document(mut document) = format::parse(&Text::read(&name, Cursor::new(json), MAX_DOCUMENT)?)?
+        else {
+            return Err(ReadError::new(&name, Problem::NothingReadable));
+        };
+        for instance in &mut document.instances {
+            instance.line = None;
+        }
+        Ok(*document)
+    }
+
+    fn run_show(&self) -> Result<Vec<u8>, Problem> {
+        let path = std::path::absolute(&self.path)?;
+        let mut failure = None;
+        for program in ["terraform", "tofu"] {
+            let mut command = Command::new(program);
+            command.args(["show", "-json", "-no-color"]).arg(&path).current_dir(files::folder_of(&path));
+            match command.env("CHECKPOINT_DISABLE", "1").stdin(Stdio::null()).output() {
+                Ok(output) if output.status.success() => return Ok(output.stdout),
+                Ok(output) => {
+                    let stderr = String::from_utf8_lossy(&output.stderr);
+                    let message = stderr.split_whitespace().take(80).collect::<Vec<_>>().join(" ");
+                    failure.get_or_insert(Problem::Show { program, message });
+                }
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Err(failure.unwrap_or(Problem::NoTerraform))
+    }
+}

@@ -1,0 +1,156 @@
+//! One plan or state.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::address::{self, Call, Key, ModulePath};
+use super::configuration::{self, Configuration};
+use super::sources::Sources;
+use super::{ReadError, Value};
+use crate::hcl::{self, Declaration, Memo};
+
+/// One plan or state, with the sources that were found for it.
+#[derive(Default)]
+pub(crate) struct Document {
+    pub(crate) file: String,
+    pub(crate) instances: Vec<Instance>,
+    /// What only a plan has.
+    pub(crate) plan: Option<Plan>,
+    pub(crate) sources: Sources,
+    pub(crate) memo: Memo,
+    /// Positions in `instances`, by module and block, in the order of their keys.
+    blocks: HashMap<ModulePath, HashMap<String, Vec<usize>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(crate) configuration: Configuration,
+    pub(crate) variables: HashMap<String, Value>,
+    /// False if `-target` or a deferral left resources out.
+    pub(crate) is_complete: bool,
+    pub(crate) timestamp: Option<String>,
+    /// The addresses that the plan destroys or moves away from.
+    pub(crate) vacated: HashSet<String>,
+}
+
+/// One instance of a resource or data source.
+#[derive(Default)]
+pub(crate) struct Instance {
+    pub(crate) address: String,
+    pub(crate) module: ModulePath,
+    /// Its block's address within the module.
+    pub(crate) block: String,
+    pub(crate) kind: String,
+    pub(crate) key: Key,
+    /// Its attributes, with [`Value::Unknown`] wherever the plan does not know them.
+    pub(crate) values: Value,
+    /// Shaped like `values`, with `true` at what is sensitive.
+    pub(crate) sensitive: Value,
+    /// Whether a plan made these values from the sources, rather than a state recording them.
+    pub(crate) is_planned: bool,
+    pub(crate) line: Option<u64>,
+}
+
+impl Instance {
+    pub(crate) fn is_data(&self) -> bool {
+        self.block.starts_with("data.")
+    }
+}
+
+impl Document {
+    pub(crate) fn new(file: &str, instances: Vec<Instance>, plan: Option<Plan>) -> Self {
+        let mut order: Vec<_> = instances.iter().enumerate().collect();
+        order.sort_by_key(|(_, instance)| &instance.key);
+        let mut blocks: HashMap<ModulePath, HashMap<String, Vec<usize>>> = HashMap::default();
+        for (position, instance) in order {
+            blocks
+                .entry(instance.module.clone())
+                .or_default()
+                .entry(instance.block.clone())
+                .or_default()
+                .push(position);
+        }
+        Self { file: file.to_owned(), instances, plan, blocks, ..Self::default() }
+    }
+
+    pub(crate) fn is_plan(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    /// Adopts `sources`, and parses those of the modules that have resources. Any that do not match are set aside.
+    pub(crate) fn attach(&mut self, sources: Sources) -> Result<(), ReadError> {
+        let mut checked = HashSet::default();
+        let mut mismatched = Vec::new();
+        for instance in &self.instances {
+            let Some(module) = sources.load(&instance.module)? else { continue };
+            let is_first = checked.insert((Rc::as_ptr(&module), &instance.block));
+            if is_first && instance.is_planned && !self.matches(instance, module.resources.get(&instance.block)) {
+                mismatched.push(&instance.module);
+            }
+        }
+        for path in mismatched {
+            sources.set_aside(path);
+        }
+        self.sources = sources;
+        Ok(())
+    }
+
+    /// Whether the block is there, with every argument that it had when the plan was made.
+    fn matches(&self, instance: &Instance, declaration: Option<&Declaration>) -> bool {
+        declaration.is_some_and(|declaration| match self.summary_of(instance).map(|summary| &summary.expressions) {
+            Some(Value::Map(arguments)) => arguments.keys().all(|name| declaration.sets(name)),
+            _ => true,
+        })
+    }
+
+    pub(crate) fn source(&self, module: &[Call]) -> Option<Rc<hcl::Module>> {
+        self.sources.load(module).ok().flatten()
+    }
+
+    pub(crate) fn summary(&self, module: &[Call]) -> Option<&configuration::Module> {
+        self.plan.as_ref()?.configuration.module(module)
+    }
+
+    pub(crate) fn summary_of(&self, instance: &Instance) -> Option<&configuration::Resource> {
+        self.summary(&instance.module)?.resources.get(&instance.block)
+    }
+
+    /// The positions of a block's instances, in the order of their keys.
+    pub(crate) fn instances_of(&self, module: &[Call], block: &str) -> &[usize] {
+        self.blocks.get(module).and_then(|blocks| blocks.get(block)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The addresses, without keys, of the modules that hold planned resources or call such modules, and lack sources.
+    pub(crate) fn modules_without_sources(&self) -> impl Iterator<Item = String> {
+        let planned = self.instances.iter().filter(|instance| instance.is_planned);
+        let paths: HashSet<&[Call]> = planned
+            .flat_map(|instance| (0..=instance.module.len()).filter_map(|end| instance.module.get(..end)))
+            .collect();
+        paths.into_iter().filter(|path| self.source(path).is_none()).map(|path| {
+            let calls: Vec<_> = path.iter().map(|call| format!("module.{}", call.name)).collect();
+            calls.join(".")
+        })
+    }
+}
+
+/// Parses each module address of a file once.
+pub(crate) struct ModulePaths<'a> {
+    file: &'a str,
+    parsed: HashMap<String, ModulePath>,
+}
+
+impl<'a> ModulePaths<'a> {
+    pub(crate) fn new(file: &'a str) -> Self {
+        Self { file, parsed: HashMap::default() }
+    }
+
+    pub(crate) fn get(&mut self, address: &str) -> Result<ModulePath, ReadError> {
+        if let Some(path) = self.parsed.get(address) {
+            return Ok(path.clone());
+        }
+        let path = address::module_path(address).map_err(|problem| ReadError::new(self.file, problem))?;
+        self.parsed.insert(address.to_owned(), path.clone());
+        Ok(path)
+    }
+}

@@ -1,0 +1,120 @@
+//! Parses `terraform show -json` of a plan.
+
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::address::{Key, block_address};
+use super::configuration::Configuration;
+use super::document::{Document, Instance, ModulePaths, Plan};
+use super::files::Text;
+use super::format::from_json;
+use super::state::{Located, Mode, Shown};
+use super::{Problem, ReadError, Value};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PlanJson<'a> {
+    #[serde(borrow)]
+    resource_changes: Vec<ResourceChange<'a>>,
+    #[serde(borrow)]
+    prior_state: Shown<'a>,
+    configuration: Configuration,
+    variables: HashMap<String, Value>,
+    errored: bool,
+    complete: Option<bool>,
+    timestamp: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct ResourceChange<'a> {
+    address: String,
+    previous_address: Option<String>,
+    #[serde(default)]
+    module_address: String,
+    mode: Mode,
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(borrow)]
+    name: Located<'a>,
+    #[serde(default)]
+    index: Key,
+    deposed: Option<IgnoredAny>,
+    change: Change,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Change {
+    actions: Vec<String>,
+    after: Value,
+    after_unknown: Value,
+    after_sensitive: Value,
+}
+
+pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
+    let json: PlanJson = from_json(text)?;
+    if json.errored {
+        return Err(ReadError::new(&text.name, Problem::Errored));
+    }
+    let mut modules = ModulePaths::new(&text.name);
+    let (mut instances, mut vacated) = (Vec::new(), HashSet::default());
+    for resource in json.resource_changes.into_iter().filter(|resource| resource.deposed.is_none()) {
+        vacated.extend(resource.previous_address);
+        let change = resource.change;
+        if change.actions == ["delete"] {
+            vacated.insert(resource.address);
+        } else if change.actions != ["forget"] {
+            instances.push(Instance {
+                address: resource.address,
+                module: modules.get(&resource.module_address)?,
+                block: block_address(resource.mode == Mode::Data, &resource.kind, resource.name.as_str()),
+                kind: resource.kind,
+                key: resource.index,
+                values: with_unknowns(change.after, &change.after_unknown),
+                sensitive: change.after_sensitive,
+                is_planned: true,
+                line: Some(resource.name.line(text)),
+            });
+        }
+    }
+
+    // Only the prior state has the data sources that were read, and what the plan forgets or does not target.
+    let mut prior = json.prior_state.instances(text, &mut modules)?;
+    let planned: HashSet<&str> = instances.iter().map(|instance| instance.address.as_str()).collect();
+    prior.retain(|instance| !planned.contains(instance.address.as_str()) && !vacated.contains(&instance.address));
+    instances.append(&mut prior);
+
+    let plan = Plan {
+        configuration: json.configuration,
+        variables: json.variables.into_iter().map(|(name, variable)| (name, variable.get("value"))).collect(),
+        is_complete: json.complete.unwrap_or(true),
+        timestamp: json.timestamp,
+        vacated,
+    };
+    Ok(Document::new(&text.name, instances, Some(plan)))
+}
+
+/// `known`, with [`Value::Unknown`] wherever `marks` has `true`.
+fn with_unknowns(known: Value, marks: &Value) -> Value {
+    match (known, marks) {
+        (_, Value::Bool(true)) => Value::Unknown,
+        (Value::Map(mut entries), Value::Map(marks)) => {
+            let unshared = Rc::make_mut(&mut entries);
+            for (key, mark) in marks.iter() {
+                let value = unshared.entry(key.clone()).or_default();
+                *value = with_unknowns(std::mem::take(value), mark);
+            }
+            Value::Map(entries)
+        }
+        (Value::List(mut items), Value::List(marks)) => {
+            for (item, mark) in Rc::make_mut(&mut items).iter_mut().zip(marks.iter()) {
+                *item = with_unknowns(std::mem::take(item), mark);
+            }
+            Value::List(items)
+        }
+        (known, _) => known,
+    }
+}
