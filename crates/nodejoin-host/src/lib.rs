@@ -2,6 +2,15 @@
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
+mod bootstrap;
 mod family;
+mod judge;
+mod judgement;
+mod kubelet;
+mod proxy;
+mod read;
+mod shell;
 
 pub use family::{Family, KubernetesVersion};
+pub use judge::judge_user_data;
+pub use judgement::{Bootstrap, Context, Judgement, Problem};

@@ -1,0 +1,63 @@
+//! The order in which user data is judged: its wrapping, its format, then the bootstrap that it starts.
+
+use nodejoin_core::{Cause, symbolic};
+
+use crate::bootstrap::{self, Startup};
+use crate::read::{Document, Kind, Unwrapped, unwrap};
+use crate::{Context, Judgement, Problem};
+
+/// EC2's limit, which applies before the API's own base64.
+const MAX_BYTES: usize = 16 * 1024;
+
+/// Judges user data as the instance gets it: empty if there is none. It may have [holes](symbolic).
+pub fn judge_user_data(user_data: &[u8], context: &Context<'_>) -> Judgement {
+    let mut judgement = Judgement::default();
+    judgement.bootstrap.family = context.family;
+    match unwrap(user_data) {
+        Ok(unwrapped) => {
+            judge_text(&unwrapped, context, &mut judgement);
+            judgement.problems.extend(too_large(user_data, &unwrapped));
+        }
+        Err(problem) => judgement.report(problem),
+    }
+    judgement
+}
+
+fn judge_text(unwrapped: &Unwrapped, context: &Context<'_>, judgement: &mut Judgement) {
+    let document = Document::read(&unwrapped.text);
+    let startup = Startup::of(&document);
+    let family = context.family.or_else(|| startup.written_for());
+    judgement.bootstrap.family = family;
+
+    if !document.is_mime && document.has(Kind::Hole) {
+        return judgement.doubt("the user data is not known until it is applied");
+    }
+    judgement.problems.extend(bootstrap::format_problems(unwrapped, &document, family, context));
+    // Whatever else seems amiss in a document that cannot be read follows from that.
+    if !judgement.is_blocked() {
+        bootstrap::judge(&startup, family, context, judgement);
+    }
+    if context.eks_adds_bootstrap {
+        judgement.bootstrap.describes_cluster = false;
+        judgement.bootstrap.guesses_cluster_dns = false;
+    }
+}
+
+fn too_large(user_data: &[u8], unwrapped: &Unwrapped) -> Option<Problem> {
+    // A hole's spelling says nothing of its value's length, and cannot be subtracted once it is encoded.
+    let is_encoded = unwrapped.was_base64 || unwrapped.was_gzip;
+    let has_holes = symbolic::has_holes(&unwrapped.text);
+    let size = if has_holes && !is_encoded {
+        symbolic::fill_holes(&unwrapped.text, |_| String::new()).len()
+    } else {
+        user_data.len()
+    };
+    (size > MAX_BYTES).then(|| {
+        Problem::blocker(
+            Cause::UserDataUnreadable,
+            format!("the user data has {size} bytes, and EC2 allows {MAX_BYTES} (16 KB)"),
+            "Shorten the user data: move large files and scripts into the image, or download them at boot.",
+        )
+        .blocking_if(!(has_holes && is_encoded))
+    })
+}

@@ -1,0 +1,118 @@
+//! What the user data rules are told, and what they answer.
+
+use nodejoin_core::{Cause, symbolic};
+
+use crate::{Family, KubernetesVersion};
+
+/// What is known of the node apart from its user data.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Context<'a> {
+    /// The family of the image.
+    pub family: Option<Family>,
+    /// The version of the kubelet.
+    pub kubernetes: Option<KubernetesVersion>,
+    /// The cluster that the node is meant to join.
+    pub cluster_name: Option<&'a str>,
+    /// Whether this is a managed group whose launch template names no image.
+    pub eks_adds_bootstrap: bool,
+}
+
+/// What is wrong with some user data, and how it bootstraps the node.
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    /// One for each mistake.
+    pub problems: Vec<Problem>,
+    /// Why it cannot be told whether the node bootstraps.
+    pub unknowns: Vec<String>,
+    /// What the bootstrap will do, as far as that is known.
+    pub bootstrap: Bootstrap,
+}
+
+/// One mistake in the user data.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Where it stops the node.
+    pub cause: Cause,
+    /// Whether the node is sure not to join. Otherwise this is a warning.
+    pub is_blocker: bool,
+    /// What is wrong, in lower case.
+    pub message: String,
+    /// Sentences on what to change in the user data.
+    pub fix: String,
+    /// The line of the decoded user data, from 1.
+    pub line: Option<u64>,
+}
+
+/// The facts about a bootstrap that decide what the node needs from its network and its role.
+#[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "the facts are independent of each other")]
+pub struct Bootstrap {
+    /// The image's family, or else the one that the user data is written for.
+    pub family: Option<Family>,
+    /// The cluster that the user data names. It may have holes.
+    pub cluster_name: Option<String>,
+    /// The API server that the user data names. It may have holes.
+    pub endpoint: Option<String>,
+    /// The bootstrap fails unless it can call `eks:DescribeCluster`.
+    pub describes_cluster: bool,
+    /// Bottlerocket tries `eks:DescribeCluster` for the cluster's DNS address, and then guesses it.
+    pub guesses_cluster_dns: bool,
+    /// The node is named by its instance id, not by its private DNS name.
+    pub names_node_by_instance_id: bool,
+    /// The bootstrap does not call `ec2:DescribeInstances`.
+    pub skips_describe_instances: bool,
+    /// Some of the node's traffic goes to an HTTP proxy.
+    pub uses_proxy: bool,
+}
+
+impl Problem {
+    pub(crate) fn blocker(cause: Cause, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { cause, is_blocker: true, message: message.into(), fix: fix.into(), line: None }
+    }
+
+    pub(crate) fn warning(cause: Cause, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::blocker(cause, message, fix).blocking_if(false)
+    }
+
+    pub(crate) fn blocking_if(self, is_certain: bool) -> Self {
+        Self { is_blocker: self.is_blocker && is_certain, ..self }
+    }
+
+    pub(crate) fn at(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+}
+
+impl Judgement {
+    pub(crate) fn report(&mut self, problem: Problem) {
+        if !self.problems.iter().any(|known| known.message == problem.message) {
+            self.problems.push(problem);
+        }
+    }
+
+    pub(crate) fn report_all(&mut self, problems: impl IntoIterator<Item = Problem>, line: u64) {
+        for problem in problems {
+            self.report(problem.at(line));
+        }
+    }
+
+    pub(crate) fn doubt(&mut self, reason: impl Into<String>) {
+        let reason = reason.into();
+        if !self.unknowns.contains(&reason) {
+            self.unknowns.push(reason);
+        }
+    }
+
+    pub(crate) fn is_blocked(&self) -> bool {
+        self.problems.iter().any(|problem| problem.is_blocker)
+    }
+}
+
+/// A name from the user data, fit for a message: holes spelled out, and too short to hold a certificate or a key.
+pub(crate) fn quote(name: &str) -> String {
+    const MAX_CHARS: usize = 80;
+    let spelled = symbolic::spell(name);
+    let mut chars = spelled.chars().filter(|c| !c.is_control());
+    let start: String = chars.by_ref().take(MAX_CHARS).collect();
+    if chars.next().is_some() { start + "…" } else { start }
+}

@@ -1,0 +1,125 @@
+//! What makes a kubelet exit at its start: flags, feature gates, cloud providers, labels and taints.
+
+mod labels;
+mod table;
+
+use nodejoin_core::{Cause, symbolic};
+
+pub(crate) use labels::{judge_label, judge_taint};
+use table::{Answer, Kind, Row};
+
+use crate::judgement::quote;
+use crate::{Context, KubernetesVersion, Problem};
+
+/// Judges extra arguments, which systemd splits into words much as a shell does.
+pub(crate) fn judge_command_line(arguments: &str, context: &Context<'_>) -> Vec<Problem> {
+    let words = shlex::split(arguments).unwrap_or_default();
+    let mut words = words.iter().map(String::as_str);
+    let mut problems = Vec::new();
+    // After a word that is not understood, the next may be its value.
+    let mut may_be_value = false;
+    while let Some(word) = words.next() {
+        let (name, attached) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+        if !name.starts_with("--") || symbolic::has_holes(name) {
+            let is_unclear = word.starts_with(['-', '$', '\\']) || word.is_empty() || symbolic::has_holes(word);
+            problems.extend((!is_unclear && !may_be_value).then(|| stray_word(name)));
+            may_be_value = is_unclear;
+            continue;
+        }
+        let flag = name.replace('_', "-");
+        let row = Row::find(Kind::Flag, &flag);
+        let takes_value = row.is_some_and(Row::takes_value);
+        let value = attached.or_else(|| takes_value.then(|| words.next()).flatten());
+        let refusal = refusal(row, &format!("the flag {}", quote(name)), context.kubernetes);
+        may_be_value = value.is_none() && refusal.is_some();
+        match (refusal, value) {
+            (Some(problem), _) if problem.is_blocker || value.is_some() || !takes_value => problems.push(problem),
+            (_, None) if takes_value => problems.push(refused(
+                format!("the kubelet is given {flag} without a value"),
+                "Give the flag a value, and put quotes around all the kubelet's arguments together.",
+            )),
+            (_, value) => problems.extend(judge_value(&flag, value.unwrap_or_default(), context.kubernetes)),
+        }
+    }
+    problems
+}
+
+fn judge_value(flag: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Problem> {
+    // systemd or a later shell may still expand a `$`.
+    let items = value.split(',').map(str::trim).filter(|item| !item.is_empty() && !item.contains('$'));
+    let pairs = |judge: &dyn Fn(&str, &str) -> Option<Problem>| {
+        let judge_item = |item: &str| match item.split_once('=') {
+            Some((key, value)) => judge(key.trim(), value.trim()),
+            None if symbolic::has_holes(item) => None,
+            None => Some(refused(
+                format!("{} in the kubelet's {flag} has no value", quote(item)),
+                "Write each item as key=value.",
+            )),
+        };
+        items.clone().filter_map(judge_item).collect()
+    };
+    match flag {
+        "--node-labels" => pairs(&judge_label),
+        "--feature-gates" => pairs(&|name, value| judge_gate(name, value, version)),
+        "--register-with-taints" => items.filter_map(judge_taint).collect(),
+        "--cloud-provider" => judge_provider(value, version).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
+    if symbolic::has_holes(name) {
+        return None;
+    }
+    let row = Row::find(Kind::Gate, name);
+    let what = format!("the feature gate {}", quote(name));
+    match (row.zip(version).and_then(|(row, version)| row.answer(version)), value.parse::<bool>()) {
+        (Some(Answer::Locked(locked)), Ok(wanted)) if locked != wanted => {
+            Some(refused(format!("the kubelet {} has {what} locked to {locked}", version?), format!("Remove {what}.")))
+        }
+        _ => refusal(row, &what, version),
+    }
+}
+
+fn judge_provider(name: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
+    let row = Row::find(Kind::Provider, name)?;
+    let problem = refusal(Some(row), &format!("the in-tree --cloud-provider={name}"), version)?;
+    Some(Problem { fix: "Remove the flag, or set --cloud-provider=external.".to_owned(), ..problem })
+}
+
+/// A blocker if the table shows that this version refuses `what`, and a warning if it only suggests so.
+fn refusal(row: Option<Row>, what: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
+    let Some(row) = row else {
+        // A kubelet newer than the table has names that the table lacks.
+        return version.is_none_or(table::covers).then(|| {
+            let message =
+                format!("no known kubelet lists {what}, and the kubelet exits on a name that it does not know");
+            Problem::warning(Cause::KubeletConfig, message, "Check the spelling against `kubelet --help`.")
+        });
+    };
+    let fix = format!("Remove {what} from the kubelet's settings.");
+    match version.and_then(|version| Some((version, row.answer(version)?))) {
+        Some((version, Answer::Rejected)) => {
+            Some(refused(format!("the kubelet {version} does not have {what}, and exits when given it"), fix))
+        }
+        Some(_) => None,
+        None => row.gone_by().map(|gone| {
+            Problem::warning(
+                Cause::KubeletConfig,
+                format!("{what} is gone by Kubernetes {gone}, and a kubelet without it exits"),
+                fix,
+            )
+        }),
+    }
+}
+
+fn stray_word(word: &str) -> Problem {
+    refused(
+        format!("the kubelet is given \"{}\", which is neither a flag nor the value of one", quote(word)),
+        "Write each flag as --name=value, with no spaces in a list.",
+    )
+}
+
+fn refused(message: String, fix: impl Into<String>) -> Problem {
+    Problem::blocker(Cause::KubeletConfig, message, fix)
+}

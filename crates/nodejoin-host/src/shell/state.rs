@@ -1,0 +1,79 @@
+//! The state of one shell, and the commands that change it.
+
+use nodejoin_core::symbolic;
+
+use super::Script;
+use super::split::{Command, Joint};
+use super::variables::{Variables, assignment};
+
+/// One running shell.
+#[derive(Default)]
+pub(super) struct Shell {
+    pub(super) variables: Variables,
+    /// How many branches, loops and functions are open.
+    pub(super) open_blocks: usize,
+    pub(super) is_conditional: bool,
+    pub(super) nesting: usize,
+    /// What the previous command printed.
+    pub(super) printed: Option<Script>,
+}
+
+impl Shell {
+    /// Takes the words of compound commands off the front, and counts the blocks that they open and close.
+    pub(super) fn strip_keywords(&mut self, words: Vec<String>) -> Vec<String> {
+        let mut words = words.into_iter().peekable();
+        while let Some(keyword) = words.peek() {
+            match keyword.as_str() {
+                "if" | "while" | "until" | "{" => self.open_blocks += 1,
+                "fi" | "done" | "esac" | "}" => self.open_blocks = self.open_blocks.saturating_sub(1),
+                "then" | "elif" | "else" | "do" | "!" => {}
+                "function" => {
+                    while words.next_if(|word| word != "{").is_some() {}
+                    continue;
+                }
+                "for" | "case" => {
+                    self.open_blocks += 1;
+                    self.variables.forget(&words.nth(1).unwrap_or_default());
+                    return Vec::new();
+                }
+                _ => break,
+            }
+            words.next();
+        }
+        words.collect()
+    }
+
+    /// What a command reads: its here-document, or what is piped to it.
+    pub(super) fn input_of(&mut self, command: &Command) -> Option<Script> {
+        let piped = self.printed.take().filter(|_| command.joint == Joint::Pipe);
+        let Some(heredoc) = &command.heredoc else { return piped };
+        let body = &heredoc.body;
+        let text = if heredoc.is_literal { body.text.clone() } else { self.variables.document(&body.text) };
+        Some(Script { text, line: body.line })
+    }
+
+    /// Runs a command that changes only the shell itself. False if `name` is none of those.
+    pub(super) fn run_builtin(&mut self, name: &str, arguments: &[String], is_conditional: bool) -> bool {
+        let has_option =
+            |sign: char, letter: char| arguments.iter().any(|word| word.starts_with(sign) && word.contains(letter));
+        match name {
+            "export" | "declare" | "local" | "readonly" => {
+                for word in arguments {
+                    self.variables.assign(word, is_conditional);
+                    if name == "export" || has_option('-', 'x') {
+                        self.variables.export(word);
+                    }
+                    // As in `export $(cat file)`.
+                    self.variables.has_unseen |= assignment(word).is_none() && symbolic::has_holes(word);
+                }
+            }
+            "set" if has_option('-', 'a') || arguments == ["-o", "allexport"] => self.variables.exports_all = true,
+            "set" if has_option('+', 'a') || arguments == ["+o", "allexport"] => self.variables.exports_all = false,
+            "unset" if !is_conditional => arguments.iter().for_each(|name| self.variables.unset(name)),
+            "unset" | "read" => arguments.iter().for_each(|name| self.variables.forget(name)),
+            "set" | "exit" | "return" => {}
+            _ => return false,
+        }
+        true
+    }
+}

@@ -1,0 +1,190 @@
+//! Walks through commands in order, keeping track of variables and of the files that they write.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use nodejoin_core::symbolic::{self, UNKNOWN};
+
+use super::programs::{self, Invocation, Output, base_name, is_test, outputs, printed};
+use super::split::{self, Command, Joint};
+use super::state::Shell;
+use super::variables::Variables;
+use super::{Call, Script};
+use crate::judgement::quote;
+
+/// Scripts may run each other, and themselves: these bound the depth, and the bytes read and expanded in all.
+const MAX_NESTING: usize = 8;
+const MAX_WORK_BYTES: usize = 2 * 1024 * 1024;
+
+/// The node, as far as its scripts show it.
+#[derive(Debug, Default)]
+pub(crate) struct Machine {
+    /// The files that the user data writes, by path.
+    pub(crate) files: BTreeMap<String, Script>,
+    pub(crate) calls: Vec<Call>,
+    /// The first thing that could not be followed, worded to come after "the user data".
+    pub(crate) unfollowed: Option<String>,
+    work: usize,
+}
+
+impl Machine {
+    /// Runs a script in a new shell.
+    pub(crate) fn run(&mut self, script: &Script) {
+        self.run_file(script, &mut Shell::default());
+    }
+
+    pub(crate) fn lose_track(&mut self, what: impl Into<String>) {
+        self.unfollowed.get_or_insert_with(|| what.into());
+    }
+
+    fn run_file(&mut self, script: &Script, shell: &mut Shell) {
+        let shebang = script.text.trim_start().lines().next().filter(|line| line.starts_with("#!"));
+        if shebang.is_some_and(|line| !line.contains("sh")) {
+            return self.lose_track("has a script that is not for a shell");
+        }
+        self.work += script.text.len();
+        let is_within_limits = shell.nesting < MAX_NESTING && self.work < MAX_WORK_BYTES;
+        let Some(commands) = is_within_limits.then(|| split::commands(script)).flatten() else {
+            shell.variables.has_unseen = true;
+            return self.lose_track("has a script that is too intricate to follow");
+        };
+        let mut follows_test = false;
+        for command in commands {
+            let is_guarded = command.joint == Joint::Or || (command.joint == Joint::And && follows_test);
+            follows_test = is_guarded || is_test(&command.text);
+            if self.step(&command, is_guarded, shell).is_break() {
+                break;
+            }
+        }
+    }
+
+    fn step(&mut self, command: &Command, is_guarded: bool, shell: &mut Shell) -> ControlFlow<()> {
+        let expanded = (self.work < MAX_WORK_BYTES).then(|| shell.variables.words(&command.text)).flatten();
+        let Some(expanded) = expanded else {
+            shell.variables.has_unseen = true;
+            self.lose_track("has a command that is too intricate to follow");
+            return ControlFlow::Continue(());
+        };
+        self.work += expanded.words.iter().map(String::len).sum::<usize>();
+        let invocation = Invocation::new(shell.strip_keywords(expanded.words));
+        let is_conditional = is_guarded || shell.is_conditional || shell.open_blocks > 0;
+        let input = shell.input_of(command);
+        self.work += input.as_ref().map_or(0, |input| input.text.len());
+
+        let Some((path, arguments)) = invocation.words.split_first() else {
+            invocation.assignments.iter().for_each(|word| shell.variables.assign(word, is_conditional));
+            return ControlFlow::Continue(());
+        };
+        if path == "exit" && !is_conditional {
+            return ControlFlow::Break(());
+        }
+        if !shell.run_builtin(path, arguments, is_conditional) {
+            let site = Site { invocation: &invocation, unset: &expanded.unset, line: command.line, is_conditional };
+            self.execute(&invocation.words, input.as_ref(), &site, shell);
+        }
+        shell.printed = printed(base_name(path), arguments, input, command.line);
+        for output in outputs(invocation) {
+            self.write(output, shell.printed.as_ref(), command.line);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn execute(&mut self, words: &[String], input: Option<&Script>, site: &Site<'_>, shell: &mut Shell) {
+        let Some((path, arguments)) = words.split_first() else { return };
+        let name = base_name(path);
+        if !matches!(name, "sh" | "bash" | "source" | ".") {
+            return self.start(path, arguments, site, shell);
+        }
+        let (options, operands) = arguments.split_at(arguments.iter().take_while(|word| word.starts_with('-')).count());
+        match (operands.split_first(), input) {
+            (Some((text, _)), _) if options.iter().any(|option| option.ends_with('c')) => {
+                self.run_file(&Script { text: text.clone(), line: site.line }, &mut site.child_of(shell));
+            }
+            (Some((path, _)), _) if matches!(name, "source" | ".") && !path.ends_with("/etc/eks/bootstrap.sh") => {
+                self.source(path, shell);
+            }
+            (Some((path, arguments)), _) => self.start(path, arguments, site, shell),
+            (None, Some(script)) => self.run_file(script, &mut site.child_of(shell)),
+            (None, None) => self.lose_track("pipes a script into a shell"),
+        }
+    }
+
+    fn source(&mut self, path: &str, shell: &mut Shell) {
+        if let Some(script) = self.files.get(path).cloned() {
+            shell.nesting += 1;
+            self.run_file(&script, shell);
+            shell.nesting -= 1;
+        } else {
+            shell.variables.has_unseen = true;
+            self.lose_track(format!("reads commands from {}", quote(path)));
+        }
+    }
+
+    fn start(&mut self, path: &str, arguments: &[String], site: &Site<'_>, shell: &mut Shell) {
+        let name = base_name(path);
+        if let Some(program) = programs::bootstrap_program(path, arguments) {
+            let variables = site.child_of(shell).variables;
+            self.calls.push(Call {
+                program,
+                arguments: arguments.to_vec(),
+                environment: variables.environment(),
+                has_unseen_environment: variables.has_unseen,
+                unset_variables: site.unset.to_vec(),
+                is_conditional: site.is_conditional,
+                line: site.line,
+            });
+            self.work +=
+                self.calls.last().map_or(0, |call| call.environment.values().map(|value| value.len() + 1).sum());
+        } else if let Some(script) = self.files.get(path).cloned() {
+            self.run_file(&script, &mut site.child_of(shell));
+        } else if symbolic::has_holes(path) || name == "eval" {
+            shell.variables.has_unseen = true;
+            self.lose_track("has a command that is not known before it runs");
+        } else {
+            if !programs::is_inert(name, arguments) {
+                self.lose_track(format!("runs {}", quote(path)));
+            }
+            if !matches!(name, "cat" | "chmod" | "chown" | "echo" | "tee" | "[" | "[[" | "test") {
+                self.forget_files(arguments);
+            }
+        }
+    }
+
+    /// A command that names a file may change it.
+    fn forget_files(&mut self, paths: &[String]) {
+        for path in paths {
+            if let Some(file) = self.files.get_mut(path) {
+                UNKNOWN.clone_into(&mut file.text);
+            }
+        }
+    }
+
+    fn write(&mut self, output: Output, printed: Option<&Script>, line: u64) {
+        let content = printed.cloned().unwrap_or_else(|| Script { text: format!("{UNKNOWN}\n"), line });
+        self.work += content.text.len();
+        match self.files.get_mut(&output.path) {
+            Some(file) if output.is_appended => file.text += &content.text,
+            _ => drop(self.files.insert(output.path, content)),
+        }
+    }
+}
+
+/// Where and how a program is started.
+struct Site<'a> {
+    invocation: &'a Invocation,
+    unset: &'a [String],
+    line: u64,
+    is_conditional: bool,
+}
+
+impl Site<'_> {
+    fn child_of(&self, parent: &Shell) -> Shell {
+        let mut variables =
+            if self.invocation.drops_environment { Variables::default() } else { parent.variables.inherited() };
+        for word in &self.invocation.assignments {
+            variables.assign(word, false);
+            variables.export(word);
+        }
+        Shell { variables, is_conditional: self.is_conditional, nesting: parent.nesting + 1, ..Shell::default() }
+    }
+}
