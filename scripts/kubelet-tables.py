@@ -49,7 +49,8 @@ def probe_flag(kubelet: Path, flag: str) -> str:
 
 def flags(helps: dict[Path, str]) -> list[Column]:
     """Return each kubelet's answer to every flag that any of them lists."""
-    pattern = re.compile(r"^ +(?:-\w, )?(--[\w-]+)( [^\s\[]+ )?", re.MULTILINE)
+    # A type follows the name of a flag that takes a value, and `[=` marks a value that is optional.
+    pattern = re.compile(r"^ +(?:-\w, )?(--[\w-]+)( (?!\S*\[=)\S+ )?", re.MULTILINE)
     listed = {
         kubelet: {name: TAKES_VALUE if kind else ACCEPTED for name, kind in pattern.findall(text)}
         for kubelet, text in helps.items()
@@ -67,7 +68,7 @@ def probe_gates(kubelet: Path, names: set[str]) -> Column:
             setting = ",".join(f"{name}={value}" for name in rest)
             output = run(kubelet, f"--feature-gates={setting}", "--config=/dev/null/absent")
             refused = dict.fromkeys(re.findall(r"unrecognized feature gate: (\w+)", output), REJECTED)
-            refused |= dict.fromkeys(re.findall(r"cannot set feature gate (\w+) to \w+, feature is locked", output), locked)
+            refused |= dict.fromkeys(re.findall(r"feature gate (\w+) to \w+, feature is locked", output), locked)
             if not refused:
                 break
             column |= refused

@@ -78,7 +78,10 @@ impl Proxy<'_> {
         (self.is_set("http_proxy") && !self.may_exclude(matches)).then(|| {
             Problem::blocker(
                 Cause::Proxy,
-                format!("the user data sets http_proxy, and no_proxy lacks {METADATA}, so requests for instance metadata go to the proxy"),
+                format!(
+                    "the user data sets http_proxy, and no_proxy lacks {METADATA}, so requests for \
+                 instance metadata go to the proxy"
+                ),
                 format!("Add {METADATA} to no_proxy and NO_PROXY, and export them with the proxy."),
             )
         })
@@ -95,7 +98,8 @@ impl Proxy<'_> {
         (self.is_set("https_proxy") && !self.may_exclude(matches)).then(|| {
             Problem::warning(
                 Cause::Proxy,
-                "the user data sets https_proxy, and no_proxy lacks the API server, which the proxy must then be able to reach",
+                "the user data sets https_proxy, and no_proxy lacks the API server, which the proxy must \
+                 then be able to reach",
                 "If the cluster's endpoint is private, add .eks.amazonaws.com to no_proxy and NO_PROXY.",
             )
         })

@@ -33,7 +33,8 @@ pub(super) fn missing(what: &str, keys: &[&str]) -> Problem {
         Cause::BadSettings,
         format!("{what} lacks {keys}"),
         format!(
-            "Add {keys}. `aws eks describe-cluster` prints the cluster's name, endpoint, certificate authority and service CIDR."
+            "Add {keys}. `aws eks describe-cluster` prints the cluster's name, endpoint, certificate \
+             authority and service CIDR."
         ),
     )
 }

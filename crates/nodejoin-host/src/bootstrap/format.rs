@@ -6,6 +6,8 @@ use super::how_to_bootstrap;
 use crate::read::{Document, Flaw, Kind, Part, Unwrapped, unwrap};
 use crate::{Context, Family, Problem};
 
+const LINUX: &[Family] = &[Family::Al2, Family::Al2023, Family::Ubuntu];
+
 pub(crate) fn problems(
     unwrapped: &Unwrapped,
     document: &Document,
@@ -49,8 +51,6 @@ fn other_format(document: &Document, family: Family, context: &Context<'_>) -> O
             .at(1)
     })
 }
-
-const LINUX: &[Family] = &[Family::Al2, Family::Al2023, Family::Ubuntu];
 
 /// cloud-init reads MIME with Python's forgiving parser, and nodeadm with Go's strict one.
 fn mime_problem(flaw: Flaw, family: Option<Family>, context: &Context<'_>) -> Problem {

@@ -17,6 +17,8 @@ use crate::read::{Kind, SyntaxError};
 use crate::shell::Program;
 use crate::{Context, Family, Judgement, Problem, proxy};
 
+const DOWNLOADS: [&str; 4] = ["curl ", "wget ", "s3 cp ", "install "];
+
 pub(crate) fn judge(startup: &Startup<'_>, family: Option<Family>, context: &Context<'_>, judgement: &mut Judgement) {
     let is_started = context.eks_adds_bootstrap || family.is_some_and(|family| startup.bootstraps(family));
     match family {
@@ -49,7 +51,9 @@ fn judge_fit(
     context: &Context<'_>,
     judgement: &mut Judgement,
 ) {
-    let misfit = family.and_then(|family| misfit(startup, family));
+    // The right bootstrap may be in a part that is not known.
+    let may_be_started = !is_started && startup.document.has(Kind::Hole);
+    let misfit = family.filter(|_| !may_be_started).and_then(|family| misfit(startup, family));
     match (misfit, &startup.machine.unfollowed, context.family) {
         (Some(problem), ..) => judgement.report(problem.blocking_if(!is_started)),
         _ if is_started => {}
@@ -71,6 +75,11 @@ fn misfit(startup: &Startup<'_>, family: Family) -> Option<Problem> {
             return Some(Problem::blocker(Cause::UserDataUnreadable, message, fix).at(line));
         }
         ("calls /etc/eks/bootstrap.sh, which AL2023 does not have".to_owned(), sure_call(Program::BootstrapSh)?)
+    } else if startup.calls(Program::NodeadmInit).next().is_some()
+        && DOWNLOADS.iter().any(|text| startup.mentions(text))
+    {
+        // The script may have installed nodeadm first.
+        return None;
     } else if let Some(line) = part(Kind::NodeConfig) {
         (format!("is a NodeConfig for AL2023, which {family} does not read"), line)
     } else {
@@ -124,7 +133,10 @@ fn syntax_problem(what: &str, language: &str, error: &SyntaxError, start: u64) -
     Problem::blocker(
         Cause::UserDataUnreadable,
         format!("the {what} in the user data is not valid {language}: {}", error.message),
-        format!("Mend the {language} at line {line} of the user data. Look at its indentation, and quote keys and values that have special characters."),
+        format!(
+            "Mend the {language} at line {line} of the user data. Look at its indentation, and quote \
+         keys and values that have special characters."
+        ),
     )
     .at(line)
 }

@@ -17,7 +17,10 @@ pub(super) fn judge(startup: &Startup<'_>, context: &Context<'_>, judgement: &mu
     if !startup.bootstraps(Family::Al2023) {
         return;
     }
-    let mut merged = Merged { documents: Vec::new(), is_partial: startup.document.has(Kind::Hole) };
+    let has_drop_ins = startup.machine.files.keys().any(|path| path.starts_with(DROP_INS));
+    let downloads_drop_ins = startup.mentions(DROP_INS) && !has_drop_ins;
+    let mut merged =
+        Merged { documents: Vec::new(), is_partial: startup.document.has(Kind::Hole) || downloads_drop_ins };
     for source in sources(startup) {
         merged.add(&source, judgement);
     }
@@ -118,7 +121,8 @@ impl Merged {
             return;
         }
         let is_hole = |path| self.text(path).is_some_and(|(text, _)| symbolic::has_holes(&text));
-        if self.is_partial || is_hole(&[]) || is_hole(&["cluster"]) {
+        let may_be_built_in = self.documents.is_empty() && context.family.is_none();
+        if self.is_partial || may_be_built_in || is_hole(&[]) || is_hole(&["cluster"]) {
             judgement.doubt("nodeadm reads a NodeConfig that is not known in full");
         } else if self.documents.is_empty() {
             let message = "nodeadm finds no NodeConfig in the user data";

@@ -61,9 +61,17 @@ impl<'a> Startup<'a> {
         if self.machine.files.iter().any(may_bootstrap) {
             self.machine.lose_track("writes a unit or script that may run one");
         }
-        if !self.machine.calls.is_empty() {
-            self.machine.lose_track("chooses what to run while the node boots");
+        // As in a branch, in a command substitution, or as the target of a download.
+        if ["/etc/eks/bootstrap.sh", "nodeadm", SCRIPT_FOLDERS].into_iter().any(|name| self.mentions(name)) {
+            self.machine.lose_track("may start one in a way that is not followed");
         }
+    }
+
+    /// Whether a script or cloud-config holds `text` outside its comment lines.
+    pub(super) fn mentions(&self, text: &str) -> bool {
+        let parts =
+            [Kind::Boothook, Kind::Script, Kind::CloudConfig].into_iter().flat_map(|kind| self.document.parts_of(kind));
+        parts.flat_map(|part| part.text.lines()).any(|line| line.contains(text) && !line.trim_start().starts_with('#'))
     }
 
     pub(super) fn calls(&self, program: Program) -> impl Iterator<Item = &Call> {

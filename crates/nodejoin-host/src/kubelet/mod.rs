@@ -47,20 +47,13 @@ pub(crate) fn judge_command_line(arguments: &str, context: &Context<'_>) -> Vec<
 fn judge_value(flag: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Problem> {
     // systemd or a later shell may still expand a `$`.
     let items = value.split(',').map(str::trim).filter(|item| !item.is_empty() && !item.contains('$'));
-    let pairs = |judge: &dyn Fn(&str, &str) -> Option<Problem>| {
-        let judge_item = |item: &str| match item.split_once('=') {
-            Some((key, value)) => judge(key.trim(), value.trim()),
-            None if symbolic::has_holes(item) => None,
-            None => Some(refused(
-                format!("{} in the kubelet's {flag} has no value", quote(item)),
-                "Write each item as key=value.",
-            )),
-        };
-        items.clone().filter_map(judge_item).collect()
-    };
+    let pairs = items.clone().map(|item| item.split_once('=').unwrap_or((item, "")));
     match flag {
-        "--node-labels" => pairs(&judge_label),
-        "--feature-gates" => pairs(&|name, value| judge_gate(name, value, version)),
+        "--node-labels" => pairs.filter_map(|(key, value)| judge_label(key.trim(), value.trim())).collect(),
+        "--feature-gates" => pairs.filter_map(|(name, value)| judge_gate(name.trim(), value.trim(), version)).collect(),
+        "--register-with-taints" if value.ends_with(',') => {
+            vec![refused(format!("the kubelet's {flag} ends with a comma"), "Remove the comma.")]
+        }
         "--register-with-taints" => items.filter_map(judge_taint).collect(),
         "--cloud-provider" => judge_provider(value, version).into_iter().collect(),
         _ => Vec::new(),

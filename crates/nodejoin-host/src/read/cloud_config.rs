@@ -41,7 +41,10 @@ fn file(entry: &Node, start: u64) -> Option<(String, Script)> {
         _ => Some(text),
     });
     let text = text.unwrap_or_else(|| symbolic::UNKNOWN.to_owned());
-    Some((yaml::text_at(entry, &["path"])?, Script { text, line: yaml::line(content.unwrap_or(entry), start) }))
+    // Content of several lines is a block, which starts below its `|`.
+    let is_block = content.is_some_and(|node| node.span.end.line() > node.span.start.line());
+    let line = yaml::line(content.unwrap_or(entry), start) + u64::from(is_block);
+    Some((yaml::text_at(entry, &["path"])?, Script { text, line }))
 }
 
 /// cloud-init joins the commands into one script, so a variable carries from one to the next.

@@ -17,7 +17,8 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
     loader.allow_duplicate_keys(true);
     loader.alias_limit(MAX_ALIASED_NODES);
     let mut depth = 0_usize;
-    for event in Parser::new_from_iter(without_gaps(text).chars().collect::<Vec<_>>().into_iter()) {
+    let source: Vec<char> = without_gaps(text).lines().flat_map(indent_closer).flat_map(str::chars).collect();
+    for event in Parser::new_from_iter(source.into_iter()) {
         let (event, span) = event.map_err(|error| syntax_error(&error, text))?;
         match event {
             Event::MappingStart(..) | Event::SequenceStart(..) => depth += 1,
@@ -33,6 +34,11 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Node>, SyntaxError> {
         Some(error) => Err(beyond_limits(error.info())),
         None => Ok(loader.into_documents()),
     }
+}
+
+/// A bracket that closes under its key is common, and valid in YAML 1.1. YAML 1.2 wants it indented.
+fn indent_closer(line: &str) -> [&str; 3] {
+    [if matches!(line.trim(), "]" | "}") { " " } else { "" }, line, "\n"]
 }
 
 fn syntax_error(error: &ScanError, text: &str) -> SyntaxError {

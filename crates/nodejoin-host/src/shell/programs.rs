@@ -4,10 +4,11 @@ use super::variables::assignment;
 use super::{Program, Script};
 
 /// Commands that cannot start a bootstrap. Any other might, which makes a missing bootstrap unknown.
-const INERT: &str = ": [ [[ amazon-linux-extras apt apt-get aws awk base64 cat cd chmod chown cp curl cut date dnf echo \
-    false grep hostname hostnamectl ip iptables jq ln logger ls mkdir mkfs mkfs.ext4 mkfs.xfs modprobe mount mv printf \
-    rm rpm sed sleep swapoff sysctl tar tee test touch tr trap true ulimit umask umount unzip update-ca-trust useradd \
-    usermod wget yum cfn-signal";
+const INERT: &str = "\
+    : [ [[ amazon-linux-extras apt apt-get awk aws base64 cat cd cfn-signal chmod chown cp curl cut date dnf echo \
+    false grep hostname hostnamectl ip iptables jq ln logger ls mkdir mkfs mkfs.ext4 mkfs.xfs modprobe mount mv \
+    printf rm rpm sed sleep swapoff sysctl tar tee test touch tr trap true ulimit umask umount unzip update-ca-trust \
+    useradd usermod wget yum";
 
 /// Commands that run the rest of their arguments.
 const WRAPPERS: [&str; 7] = ["sudo", "env", "exec", "nohup", "time", "cloud-init-per", "timeout"];

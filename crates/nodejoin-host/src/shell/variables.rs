@@ -58,6 +58,10 @@ impl Variables {
         self.exported.iter().filter_map(|name| Some((name.clone(), self.values.get(name)?.clone()))).collect()
     }
 
+    pub(super) fn size(&self) -> usize {
+        self.values.iter().map(|(name, value)| name.len() + value.len()).sum()
+    }
+
     /// What a child shell starts with.
     pub(super) fn inherited(&self) -> Self {
         Self { values: self.environment(), exported: self.exported.clone(), exports_all: false, ..*self }

@@ -14,7 +14,9 @@ use crate::judgement::quote;
 
 /// Scripts may run each other, and themselves: these bound the depth, and the bytes read and expanded in all.
 const MAX_NESTING: usize = 8;
-const MAX_WORK_BYTES: usize = 2 * 1024 * 1024;
+const MAX_WORK_BYTES: usize = 32 * 1024 * 1024;
+/// Parsing a byte takes far longer than copying one.
+const PARSING_COST: usize = 32;
 
 /// The node, as far as its scripts show it.
 #[derive(Debug, Default)]
@@ -42,19 +44,24 @@ impl Machine {
         if shebang.is_some_and(|line| !line.contains("sh")) {
             return self.lose_track("has a script that is not for a shell");
         }
-        self.work += script.text.len();
+        self.work += script.text.len() * PARSING_COST;
         let is_within_limits = shell.nesting < MAX_NESTING && self.work < MAX_WORK_BYTES;
         let Some(commands) = is_within_limits.then(|| split::commands(script)).flatten() else {
             shell.variables.has_unseen = true;
             return self.lose_track("has a script that is too intricate to follow");
         };
         let mut follows_test = false;
-        for command in commands {
+        let mut commands = commands.into_iter();
+        for command in commands.by_ref() {
             let is_guarded = command.joint == Joint::Or || (command.joint == Joint::And && follows_test);
             follows_test = is_guarded || is_test(&command.text);
             if self.step(&command, is_guarded, shell).is_break() {
                 break;
             }
+        }
+        // Subshells are not tracked, so the `exit` may have ended only one of those.
+        if commands.next().is_some() {
+            self.lose_track("has commands after an exit");
         }
     }
 
@@ -65,7 +72,8 @@ impl Machine {
             self.lose_track("has a command that is too intricate to follow");
             return ControlFlow::Continue(());
         };
-        self.work += expanded.words.iter().map(String::len).sum::<usize>();
+        // Any command may copy the variables for a child.
+        self.work += expanded.words.iter().map(String::len).sum::<usize>() + shell.variables.size();
         let invocation = Invocation::new(shell.strip_keywords(expanded.words));
         let is_conditional = is_guarded || shell.is_conditional || shell.open_blocks > 0;
         let input = shell.input_of(command);
@@ -75,7 +83,7 @@ impl Machine {
             invocation.assignments.iter().for_each(|word| shell.variables.assign(word, is_conditional));
             return ControlFlow::Continue(());
         };
-        if path == "exit" && !is_conditional {
+        if path == "exit" && !is_conditional && command.joint == Joint::Sequence {
             return ControlFlow::Break(());
         }
         if !shell.run_builtin(path, arguments, is_conditional) {
@@ -124,17 +132,16 @@ impl Machine {
         let name = base_name(path);
         if let Some(program) = programs::bootstrap_program(path, arguments) {
             let variables = site.child_of(shell).variables;
+            let environment = variables.environment();
             self.calls.push(Call {
                 program,
                 arguments: arguments.to_vec(),
-                environment: variables.environment(),
+                environment,
                 has_unseen_environment: variables.has_unseen,
                 unset_variables: site.unset.to_vec(),
                 is_conditional: site.is_conditional,
                 line: site.line,
             });
-            self.work +=
-                self.calls.last().map_or(0, |call| call.environment.values().map(|value| value.len() + 1).sum());
         } else if let Some(script) = self.files.get(path).cloned() {
             self.run_file(&script, &mut site.child_of(shell));
         } else if symbolic::has_holes(path) || name == "eval" {

@@ -1,0 +1,8 @@
+//! User data in, judgement out.
+
+mod bootstrap_sh;
+mod formats;
+mod kubelet;
+mod node_config;
+mod other_families;
+mod support;
