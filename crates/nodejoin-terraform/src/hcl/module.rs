@@ -8,6 +8,7 @@ use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, BlockLabel, Body, Structure};
 
+use super::whitespace;
 use crate::workspace::address::block_address;
 use crate::workspace::files::{Text, has_extension};
 use crate::workspace::{Problem, ReadError};
@@ -48,7 +49,7 @@ impl Module {
 
         let mut module = Self { folder, ..Self::default() };
         for text in texts {
-            let body = hcl_edit::parser::parse_body(&text.content).map_err(|error| {
+            let body = whitespace::parse_body(&text.content).map_err(|error| {
                 ReadError::at(&text.name, error.location().line(), Problem::Hcl(error.message().to_owned()))
             })?;
             body.into_blocks().for_each(|block| module.declare(&text, block));

@@ -16,7 +16,6 @@ pub(crate) struct Configuration {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Provider {
-    pub(crate) alias: Option<String>,
     pub(crate) module_address: Option<String>,
     pub(crate) expressions: Value,
 }

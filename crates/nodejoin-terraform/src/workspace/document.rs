@@ -1,5 +1,6 @@
 //! One plan or state.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -21,6 +22,8 @@ pub(crate) struct Document {
     pub(crate) memo: Memo,
     /// Positions in `instances`, by module and block, in the order of their keys.
     blocks: HashMap<ModulePath, HashMap<String, Vec<usize>>>,
+    by_address: OnceCell<HashMap<String, usize>>,
+    by_kind: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
 #[derive(Default)]
@@ -119,6 +122,22 @@ impl Document {
     /// The positions of a block's instances, in the order of their keys.
     pub(crate) fn instances_of(&self, module: &[Call], block: &str) -> &[usize] {
         self.blocks.get(module).and_then(|blocks| blocks.get(block)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn instances_of_kind(&self, kind: &str) -> &[usize] {
+        let index = || {
+            let mut kinds: HashMap<String, Vec<usize>> = HashMap::default();
+            for (position, instance) in self.instances.iter().enumerate() {
+                kinds.entry(instance.kind.clone()).or_default().push(position);
+            }
+            kinds
+        };
+        self.by_kind.get_or_init(index).get(kind).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn position_of(&self, address: &str) -> Option<usize> {
+        let index = || self.instances.iter().map(|instance| instance.address.clone()).zip(0..).collect();
+        self.by_address.get_or_init(index).get(address).copied()
     }
 
     /// The addresses, without keys, of the modules that hold planned resources or call such modules, and lack sources.

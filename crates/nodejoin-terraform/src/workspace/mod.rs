@@ -3,7 +3,6 @@
 pub(crate) mod address;
 mod binary;
 pub(crate) mod configuration;
-#[expect(dead_code, reason = "only the evaluator reads some of it")]
 pub(crate) mod document;
 mod error;
 pub(crate) mod files;
@@ -39,7 +38,8 @@ impl Workspace {
     /// Every managed and data instance that exists after the apply, in a fixed order.
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
         self.documents.iter().enumerate().flat_map(|(number, document)| {
-            document.instances.iter().map(move |instance| Resource::new(document, number, instance))
+            let instances = document.instances.iter().enumerate();
+            instances.map(move |(position, instance)| Resource { document, number, instance, position })
         })
     }
 

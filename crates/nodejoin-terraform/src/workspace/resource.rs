@@ -2,13 +2,17 @@
 
 use super::Value;
 use super::document::{Document, Instance};
+use crate::hcl::Evaluator;
 
 /// An instance of a resource or data source.
 #[derive(Clone, Copy)]
 pub struct Resource<'w> {
-    document: &'w Document,
-    number: usize,
-    instance: &'w Instance,
+    pub(super) document: &'w Document,
+    /// The document's position in the workspace.
+    pub(super) number: usize,
+    pub(super) instance: &'w Instance,
+    /// The instance's position in the document.
+    pub(super) position: usize,
 }
 
 /// A line of the input.
@@ -23,10 +27,6 @@ pub struct Place {
 }
 
 impl<'w> Resource<'w> {
-    pub(super) fn new(document: &'w Document, number: usize, instance: &'w Instance) -> Self {
-        Self { document, number, instance }
-    }
-
     /// Its whole address, such as `module.vpc.aws_subnet.private[0]`.
     pub fn address(self) -> &'w str {
         &self.instance.address
@@ -57,7 +57,7 @@ impl<'w> Resource<'w> {
     /// Another resource's attribute that only the apply will tell is a [symbol](nodejoin_core::symbolic::symbol).
     /// An argument that is not set is null, even where the provider will compute it.
     pub fn get(self, attribute: &str) -> Value {
-        self.instance.values.get(attribute)
+        Evaluator::new(self.document).get(self.position, attribute)
     }
 
     /// The line of an argument or nested block if it is written, else of the resource's block, else of its JSON.
@@ -86,13 +86,7 @@ impl<'w> Resource<'w> {
             value.as_str()?.split(':').nth(field).filter(|region| !region.is_empty()).map(str::to_owned)
         };
         named(self.instance.values.get("region"), 0)
-            .or_else(|| named(self.provider_region()?, 0))
+            .or_else(|| named(Evaluator::new(self.document).provider_region(self.position)?, 0))
             .or_else(|| named(self.instance.values.get("arn"), 3))
-    }
-
-    fn provider_region(self) -> Option<Value> {
-        let key = &self.document.summary_of(self.instance)?.provider_config_key;
-        let provider = self.document.plan.as_ref()?.configuration.provider(key)?;
-        Some(provider.expressions.get("region").get("constant_value"))
     }
 }

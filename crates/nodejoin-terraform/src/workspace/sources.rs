@@ -76,8 +76,7 @@ impl Sources {
     }
 
     /// A file that the sources name, such as a template. Only regular files are read: others may never end.
-    #[expect(dead_code, reason = "only the evaluator reads files")]
-    pub(crate) fn file(&self, name: &str) -> Option<Text> {
+    pub(crate) fn file(&self, name: &Path) -> Option<Text> {
         Text::open(&Some(self.root.join(name)).filter(|path| path.is_file())?, MAX_SOURCE).ok()
     }
 
@@ -114,10 +113,16 @@ impl Sources {
         if let Some(members) = &self.packed {
             let prefix = format!("{PACKED}m-{key}/");
             let own = members.iter().filter(|(name, _)| name.starts_with(&prefix) && is_source(name));
-            return Ok(own.map(|(_, text)| text.clone()).collect());
+            return Ok(own.map(|(_, text)| self.unpacked(text, folder)).collect());
         }
         let paths = files::list(&self.root.join(folder)).unwrap_or_default();
         paths.iter().filter(|path| is_source(path)).map(|path| Text::open(path, MAX_SOURCE).map(Rc::new)).collect()
+    }
+
+    /// The file on disk if it is still the same as the packed one, since that is where a fix will be made.
+    fn unpacked(&self, packed: &Rc<Text>, folder: &Path) -> Rc<Text> {
+        let on_disk = Path::new(&packed.name).file_name().and_then(|name| self.file(&folder.join(name)));
+        on_disk.filter(|text| text.content == packed.content).map_or_else(|| packed.clone(), Rc::new)
     }
 }
 

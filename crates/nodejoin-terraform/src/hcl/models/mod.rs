@@ -1,0 +1,68 @@
+//! Computed attributes that follow from a block's arguments alone, worked out as the provider will.
+
+mod cloudinit;
+mod policy;
+
+use super::evaluator::Evaluator;
+use super::term::{Outcome, Stop, Term};
+use crate::workspace::Value;
+
+impl Evaluator<'_> {
+    /// The value of an attribute that the plan does not know, if there is a model of it.
+    pub(super) fn modelled(self, position: usize, name: &str) -> Option<Outcome<Value>> {
+        let argument = |name: &str| self.get(position, name);
+        let text = |text: String| Value::String(text.into());
+        Some(match (self.instance(position).ok()?.kind.as_str(), name) {
+            ("aws_iam_policy_document", "json" | "minified_json") => policy::document(&argument).map(text),
+            ("cloudinit_config" | "template_cloudinit_config", "rendered") => cloudinit::rendered(&argument).map(text),
+            ("template_file", "rendered") => self.template_file(&argument).map(Value::String),
+            ("terraform_data", "output") => Ok(argument("input")),
+            // A module's `depends_on` defers even these.
+            ("aws_region", "id" | "name" | "region") if self.is_bare(position) => Ok(self.provider_region(position)?),
+            ("aws_partition", "id" | "partition") => {
+                Ok(text(partition(self.provider_region(position)?.as_str()?)?.0.into()))
+            }
+            ("aws_partition", "dns_suffix") => Ok(text(partition(self.provider_region(position)?.as_str()?)?.1.into())),
+            _ => return None,
+        })
+    }
+
+    fn is_bare(self, position: usize) -> bool {
+        let summary = self.instance(position).ok().and_then(|instance| self.document.summary_of(instance));
+        summary.is_some_and(|summary| summary.expressions == Value::Null)
+    }
+
+    fn template_file(self, argument: &dyn Fn(&str) -> Value) -> Outcome<std::rc::Rc<str>> {
+        let variables = match argument("vars") {
+            Value::Null => Term::map([].into()),
+            variables => Term::from(&variables),
+        };
+        self.render_text(&Term::from(&argument("template")).plain()?, &variables)?.text()
+    }
+}
+
+/// A region's partition and its domain.
+fn partition(region: &str) -> Option<(&'static str, &'static str)> {
+    match region.split('-').collect::<Vec<_>>().as_slice() {
+        ["cn", _, _] => Some(("aws-cn", "amazonaws.com.cn")),
+        ["us", "gov", _, _] => Some(("aws-us-gov", "amazonaws.com")),
+        [_, _, _] => Some(("aws", "amazonaws.com")),
+        _ => None,
+    }
+}
+
+/// The items of a list that may be unset.
+fn items(list: &Value) -> Outcome<&[Value]> {
+    match list {
+        Value::Null | Value::List(_) => Ok(list.items()),
+        _ => Err(Stop::Unknown),
+    }
+}
+
+/// A string that may be unset. To a provider, an empty one is unset too.
+fn setting(value: &Value) -> Outcome<Option<String>> {
+    match value {
+        Value::Null => Ok(None),
+        _ => Ok(Some(Term::from(value).text()?.to_string()).filter(|text| !text.is_empty())),
+    }
+}

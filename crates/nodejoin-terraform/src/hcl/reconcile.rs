@@ -1,0 +1,87 @@
+//! Fills the unknown parts of a planned value from what is written in the sources.
+
+use std::rc::Rc;
+
+use nodejoin_core::symbolic::has_holes;
+
+use super::term::Term;
+use crate::workspace::Value;
+
+/// Pairing the blocks of a set is quadratic. AWS's quotas keep real ones far below this.
+const MAX_PAIRED: usize = 500;
+
+pub(super) fn is_known(value: &Value) -> bool {
+    match value {
+        Value::Unknown => false,
+        Value::List(items) => items.iter().all(is_known),
+        Value::Map(entries) => entries.values().all(is_known),
+        _ => true,
+    }
+}
+
+/// The plan has the provider's defaults and the sources have the links, so each gives what it has.
+pub(super) fn reconcile(planned: &Value, written: &Value) -> Value {
+    match (planned, written) {
+        (Value::Unknown, _) => written.clone(),
+        (Value::Map(entries), Value::Map(_)) => {
+            let entry = |(key, planned): (&String, _)| (key.clone(), reconcile(planned, &written.get(key)));
+            Value::Map(Rc::new(entries.iter().map(entry).collect()))
+        }
+        (Value::List(_), Value::List(_)) if is_known(planned) => planned.clone(),
+        (Value::List(planned_items), Value::List(written_items)) => match paired(planned_items, written_items) {
+            Some(items) => Value::List(items),
+            None if written_items.contains(&Value::Unknown) => planned.clone(),
+            None => written.clone(),
+        },
+        _ => planned.clone(),
+    }
+}
+
+/// Reconciles each planned block with the written one that it came from. A set's blocks are in another order.
+fn paired(planned: &[Value], written: &[Value]) -> Option<Rc<[Value]>> {
+    let are_blocks = planned.iter().all(|item| matches!(item, Value::Map(_)));
+    if !are_blocks || planned.len() != written.len() || planned.len() > MAX_PAIRED {
+        return None;
+    }
+    if let ([planned], [written]) = (planned, written) {
+        return Some([reconcile(planned, written)].into());
+    }
+    let mut unused: Vec<_> = written.iter().collect();
+    let pair = |planned| {
+        let scored = unused.iter().enumerate().filter_map(|(at, written)| Some((at, likeness(planned, written)?)));
+        let (best, _) = scored.min_by_key(|&(_, score)| -score)?;
+        Some(reconcile(planned, unused.remove(best)))
+    };
+    planned.iter().map(pair).collect()
+}
+
+/// How much speaks for `planned` having come from `written`, unless it cannot have.
+fn likeness(planned: &Value, written: &Value) -> Option<i64> {
+    match (planned, written) {
+        (Value::Unknown, Value::Null) => Some(0),
+        (Value::Unknown, Value::String(text)) => Some(i64::from(has_holes(text))),
+        (Value::Unknown, _) => Some(1),
+        (_, Value::Unknown) => Some(-i64::from(is_known(planned))),
+        // Only a default could explain a value that is not written.
+        (_, Value::Null) => Some(-i64::from(!is_blank(planned))),
+        (Value::Map(entries), Value::Map(_)) => {
+            entries.iter().map(|(key, planned)| likeness(planned, &written.get(key))).sum()
+        }
+        (Value::List(planned), Value::List(written)) if planned.len().max(written.len()) > MAX_PAIRED => Some(0),
+        (Value::List(planned), Value::List(written)) => {
+            let best = |planned| written.iter().filter_map(|written| likeness(planned, written)).max();
+            let explains = |written| planned.iter().any(|planned| likeness(planned, written).is_some());
+            planned.iter().map(best).sum::<Option<i64>>().filter(|_| written.iter().all(explains))
+        }
+        _ => (Term::from(planned).text().ok()? == Term::from(written).text().ok()?).then_some(1),
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::String(text) => text.is_empty(),
+        Value::List(items) => items.is_empty(),
+        _ => false,
+    }
+}
