@@ -13,6 +13,6 @@ mod text;
 pub use catalogue::{Check, Manual};
 pub use cause::{Cause, UnknownCause};
 pub use platform::Platform;
-pub use report::{Evidence, Finding, Node, Remark, Report, Role, Subject, SubjectKind, Verdict};
+pub use report::{Evidence, Finding, Node, Passage, Remark, Report, Role, Subject, SubjectKind, Verdict};
 pub use stage::{Progress, Stage};
 pub use text::{REDACTED, Text, redact};

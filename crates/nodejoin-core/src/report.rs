@@ -15,12 +15,15 @@ pub struct Report {
     pub verdict: Verdict,
     /// Roots first, the best supported first; then consequences; then warnings.
     pub findings: Vec<Finding>,
-    /// Each node that was judged.
+    /// Each node that was judged, or for `check` each pool.
     pub nodes: Vec<Node>,
     /// What the input could not show.
     pub unchecked: Vec<Text>,
     /// Commands that would settle an undetermined verdict.
     pub next: Vec<Text>,
+    /// For `check --paths`, all that the nodes must reach.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<Passage>,
 }
 
 impl Report {
@@ -67,6 +70,29 @@ pub struct Finding {
     pub evidence: Vec<Evidence>,
     /// What followed and is no cause in itself.
     pub effects: Vec<Remark>,
+    /// For blocked traffic, the hops up to the one that stops it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<Text>,
+    /// Lines of configuration that mend it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edit: Vec<Text>,
+}
+
+/// How nodes in one subnet get to one thing that they need.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Passage {
+    /// Their pool.
+    pub pool: Text,
+    /// Their subnet.
+    pub subnet: Text,
+    /// What they need.
+    pub destination: Text,
+    /// What they need it for.
+    pub purpose: Text,
+    /// From the subnet on, as far as the traffic gets or can be followed.
+    pub hops: Vec<Text>,
+    /// Whether it gets there.
+    pub verdict: Verdict,
 }
 
 /// How a finding bears on the verdict.
@@ -96,6 +122,10 @@ pub struct Subject {
 pub enum SubjectKind {
     /// A machine.
     Node,
+    /// Nodes that are launched alike.
+    Pool,
+    /// A part of a configuration.
+    Resource,
     /// A systemd unit.
     Unit,
 }

@@ -2,5 +2,14 @@
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
+mod fault;
 pub mod image;
+pub mod model;
+mod needs;
 pub mod policy;
+mod reach;
+mod report;
+mod rules;
+
+pub use fault::{Gateway, Opening, Remedy, Setting, Wanted};
+pub use report::{Dialect, Ignore, check, paths};

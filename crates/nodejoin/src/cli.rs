@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use nodejoin_infra::Ignore;
 
-/// Says why a Kubernetes node on AWS did not join its cluster.
+/// Says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 #[derive(Parser)]
 #[command(version)]
 pub(crate) struct Cli {
@@ -17,6 +18,9 @@ pub(crate) enum Command {
     /// Name the root cause from a failed node's logs
     #[command(after_help = WHY_HELP)]
     Why(Why),
+    /// Say from a Terraform plan or state whether its nodes will join
+    #[command(after_help = CHECK_HELP)]
+    Check(Check),
     /// List the causes, or show the manual page of one
     #[command(after_help = EXPLAIN_HELP)]
     Explain(Explain),
@@ -29,6 +33,14 @@ Examples:
   aws ec2 get-console-output --instance-id i-0123456789abcdef0 --latest | nodejoin why -
 
 Exit status: 0 the node became Ready, 1 a cause was found, 2 nothing could be read, 3 undetermined";
+
+const CHECK_HELP: &str = "\
+Examples:
+  terraform plan -out plan.bin && nodejoin check plan.bin
+  terraform show -json plan.bin | nodejoin check -
+  nodejoin check plan.json network-state.json --paths
+
+Exit status: 0 nothing blocks the join, 1 something does, 2 the input cannot be checked, 3 undetermined";
 
 const EXPLAIN_HELP: &str = "\
 Examples:
@@ -43,6 +55,57 @@ pub(crate) struct Why {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: ReportFormat,
+}
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// Plans, states, saved `aws ec2 describe-*` output, or folders of them; - reads standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) format: ReportFormat,
+    /// Also list all that the nodes must reach, and how they get there
+    #[arg(long)]
+    pub(crate) paths: bool,
+    /// The least that gives an exit status other than 0
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
+    pub(crate) fail_on: FailOn,
+    /// Silence a cause, everywhere or at one resource or module; may be repeated
+    #[arg(long, value_name = "CAUSE[:RESOURCE]", value_parser = ignore)]
+    pub(crate) ignore: Vec<Ignore>,
+    /// Where the cluster's network plugin comes from
+    #[arg(long, value_enum, default_value_t, value_name = "SOURCE")]
+    pub(crate) network_plugin: PluginSource,
+}
+
+fn ignore(text: &str) -> Result<Ignore, String> {
+    let (cause, resource) =
+        text.split_once(':').map_or((text, None), |(cause, resource)| (cause, Some(resource.to_owned())));
+    let cause = cause.parse().map_err(|error| format!("{error}; `nodejoin explain` lists them"))?;
+    Ok(Ignore { cause, resource })
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(crate) enum FailOn {
+    /// Warnings too, with status 1
+    Warning,
+    /// Blockers, and what the input cannot show
+    #[default]
+    Undetermined,
+    /// Only blockers
+    Blocker,
+    /// Nothing but input that cannot be checked
+    Never,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub(crate) enum PluginSource {
+    /// EKS's default, an add-on or a Helm release in the input
+    #[default]
+    Input,
+    /// Something outside the input, such as Helm or GitOps, installs it
+    External,
 }
 
 #[derive(Args)]

@@ -1,4 +1,4 @@
-//! `nodejoin` says why a Kubernetes node on AWS did not join its cluster.
+//! `nodejoin` says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 
 mod cli;
 mod command;
@@ -18,6 +18,7 @@ const TROUBLE: u8 = 2;
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Why(arguments) => command::why::run(&arguments),
+        Command::Check(arguments) => command::check::run(&arguments),
         Command::Explain(arguments) => command::explain::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

@@ -82,6 +82,8 @@ fn finding(diagnosis: &Diagnosis<'_>, link: &Link<'_>, caused_by: Option<String>
         fix: Text::new(&fix(diagnosis, fault)),
         evidence,
         effects,
+        path: Vec::new(),
+        edit: Vec::new(),
     }
 }
 

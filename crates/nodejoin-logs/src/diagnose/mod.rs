@@ -35,7 +35,15 @@ pub(crate) fn report(timelines: &[Timeline]) -> Report {
     }
     let verdict = nodes.iter().map(|node| node.verdict).max().unwrap_or(Verdict::Undetermined);
     let unchecked = unchecked(timelines, verdict);
-    Report { schema: Report::SCHEMA, verdict, findings: findings.into_sorted(), nodes, unchecked, next }
+    Report {
+        schema: Report::SCHEMA,
+        verdict,
+        findings: findings.into_sorted(),
+        nodes,
+        unchecked,
+        next,
+        paths: Vec::new(),
+    }
 }
 
 fn node(diagnosis: &Diagnosis<'_>, root: Option<String>) -> Node {

@@ -1,4 +1,17 @@
 //! One file for each command: it wires readers to rules and rules to output.
 
+pub(crate) mod check;
 pub(crate) mod explain;
 pub(crate) mod why;
+
+use std::process::ExitCode;
+
+use nodejoin_core::Verdict;
+
+fn exit_code(verdict: Verdict) -> ExitCode {
+    ExitCode::from(match verdict {
+        Verdict::Pass => 0,
+        Verdict::Fail => 1,
+        Verdict::Undetermined => 3,
+    })
+}

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nodejoin_core::{Text, Verdict};
+use nodejoin_core::Text;
 use nodejoin_input::{Limits, Problem, walk};
 use nodejoin_logs::{Investigation, Rules};
 
@@ -20,14 +20,10 @@ pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
     let mut report = investigation.conclude().ok_or_else(|| nothing_readable(&problems))?;
     report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));
     output::print(|out| match arguments.format {
-        ReportFormat::Text => terminal::report(out, &report),
+        ReportFormat::Text => terminal::nodes::report(out, &report),
         ReportFormat::Json => json::write(out, &report),
     })?;
-    Ok(ExitCode::from(match report.verdict {
-        Verdict::Pass => 0,
-        Verdict::Fail => 1,
-        Verdict::Undetermined => 3,
-    }))
+    Ok(super::exit_code(report.verdict))
 }
 
 /// The bar draws only on a terminal, and clears itself when the closure is dropped.

@@ -1,0 +1,74 @@
+//! What a configuration describes, whichever tool's it is. Readers fill it in; rules only read it.
+//!
+//! Links never dangle. What a configuration refers to without describing it is in the model too, as a stand-in whose
+//! [`Origin`] says so, and a rule that needs to look inside one answers "unknown".
+
+mod arena;
+mod cluster;
+mod iam;
+mod network;
+mod pool;
+
+pub use self::arena::{Arena, Id};
+pub use self::cluster::*;
+pub use self::iam::*;
+pub use self::network::*;
+pub use self::pool::*;
+
+/// Everything that one run knows.
+#[derive(Debug, Default)]
+#[expect(missing_docs, reason = "each holds what its type documents")]
+pub struct Model {
+    pub vpcs: Arena<Vpc>,
+    pub subnets: Arena<Subnet>,
+    pub tables: Arena<RouteTable>,
+    pub nats: Arena<NatGateway>,
+    pub endpoints: Arena<Endpoint>,
+    pub attachments: Arena<TransitAttachment>,
+    pub transit_tables: Arena<TransitTable>,
+    pub groups: Arena<SecurityGroup>,
+    pub acls: Arena<NetworkAcl>,
+    pub roles: Arena<Role>,
+    pub keys: Arena<Key>,
+    pub clusters: Arena<Cluster>,
+    pub pools: Vec<Pool>,
+    /// Routes whose table is not known.
+    pub stray_routes: Vec<Route>,
+    /// Rules whose security group is not known.
+    pub stray_rules: Vec<GroupRule>,
+}
+
+/// Where a part of the model comes from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// The user's name for it, by which its reader can find it again.
+    pub name: String,
+    /// How much of it the input has.
+    pub presence: Presence,
+}
+
+/// How much of a thing the input has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Presence {
+    /// All of it.
+    Described,
+    /// AWS makes it along with the thing that is named, such as a VPC's main route table.
+    Implied,
+    /// Only its id.
+    Outside,
+    /// Not even which one is meant.
+    #[default]
+    Lost,
+}
+
+impl Origin {
+    /// Something that the input describes.
+    pub fn described(name: &str) -> Self {
+        Self { name: name.to_owned(), presence: Presence::Described }
+    }
+
+    /// Whether its contents can be relied on.
+    pub fn is_known(&self) -> bool {
+        matches!(self.presence, Presence::Described | Presence::Implied)
+    }
+}

@@ -1,0 +1,76 @@
+use super::{Cluster, Id, Key, Origin, Role, SecurityGroup, Subnet};
+use crate::image::Image;
+
+/// Nodes that are launched alike.
+#[derive(Debug)]
+pub struct Pool {
+    /// Where it comes from.
+    pub origin: Origin,
+    /// Who launches and bootstraps its nodes.
+    pub kind: PoolKind,
+    /// The cluster that they are to join.
+    pub cluster: Id<Cluster>,
+    /// Where they may be placed.
+    pub subnets: Vec<Id<Subnet>>,
+    /// `None` if they have no instance profile.
+    pub role: Option<Id<Role>>,
+    /// How many it starts with.
+    pub size: u64,
+    /// The types that it may launch.
+    pub instance_types: Vec<String>,
+    /// What they boot.
+    pub image: Image,
+    /// What its launch template or its own settings say.
+    pub launch: Launch,
+}
+
+/// Who launches and bootstraps a pool's nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PoolKind {
+    /// An EKS managed node group.
+    Managed {
+        /// With an image of the user's choice, EKS adds no bootstrap.
+        names_image: bool,
+    },
+    /// The user's own Auto Scaling group.
+    Group {
+        /// Whether its instances get the tag `kubernetes.io/cluster/NAME`.
+        has_cluster_tag: bool,
+    },
+    /// A single instance.
+    Instance,
+    /// EKS Auto Mode, which brings its own image, bootstrap and network plugin.
+    AutoMode,
+    /// A Fargate profile, which has no instances.
+    Fargate,
+}
+
+impl PoolKind {
+    /// Whether the user's role, image and user data make the node.
+    pub(crate) fn is_users_instance(self) -> bool {
+        !matches!(self, Self::AutoMode | Self::Fargate)
+    }
+}
+
+/// The settings of an instance.
+#[derive(Debug, Default)]
+pub struct Launch {
+    /// The template, or the pool if it has none.
+    pub origin: Origin,
+    /// As the instance gets it; `None` if it is not known.
+    pub user_data: Option<Vec<u8>>,
+    /// Whether the user data is not in base64, where it must be.
+    pub lacks_base64: bool,
+    /// Its security groups.
+    pub groups: Vec<Id<SecurityGroup>>,
+    /// Overrides the subnet's setting.
+    pub public_address: Option<bool>,
+    /// Whether the metadata service is switched off.
+    pub lacks_metadata: bool,
+    /// The customer's keys that encrypt its volumes.
+    pub volume_keys: Vec<Id<Key>>,
+    /// In GiB: the root volume's size, and that of the image's snapshot.
+    pub root_volume: Option<(u64, u64)>,
+    /// What it sets although EKS forbids that in a managed group's template, such as "an instance profile".
+    pub reserved_by_eks: Option<&'static str>,
+}

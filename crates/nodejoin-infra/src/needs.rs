@@ -1,0 +1,137 @@
+//! What a node must reach and be allowed before it is Ready. `docs/check.md` lists the same with its sources.
+
+use nodejoin_core::Cause;
+use nodejoin_host::{Bootstrap, Family};
+
+use crate::model::{Cluster, Id, NetworkPlugin, PluginCredentials, Pool, Role};
+
+/// One destination that a node depends on.
+#[derive(Clone, Debug)]
+pub(crate) struct Need {
+    pub(crate) service: Service,
+    /// Completes "needed to".
+    pub(crate) purpose: &'static str,
+    pub(crate) actions: &'static [&'static str],
+    /// Who makes the calls; `None` if they are not signed by a role of the user's.
+    pub(crate) caller: Option<Id<Role>>,
+    /// Whether the node joins without it, if late or with a guess.
+    pub(crate) is_optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Service {
+    ApiServer,
+    Ec2,
+    Eks,
+    EksAuth,
+    Sts,
+    EcrApi,
+    EcrDocker,
+    S3,
+}
+
+impl Service {
+    /// The end of its VPC endpoint's name. The API server has none: the `eks` endpoint is the EKS API.
+    pub(crate) fn endpoint(self) -> Option<&'static str> {
+        Some(match self {
+            Self::ApiServer => return None,
+            Self::Ec2 => "ec2",
+            Self::Eks => "eks",
+            Self::EksAuth => "eks-auth",
+            Self::Sts => "sts",
+            Self::EcrApi => "ecr.api",
+            Self::EcrDocker => "ecr.dkr",
+            Self::S3 => "s3",
+        })
+    }
+
+    pub(crate) fn host(self, region: &str) -> String {
+        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
+        match self {
+            Self::ApiServer => "the API server".to_owned(),
+            Self::EksAuth => format!("eks-auth.{region}.api.aws"),
+            Self::EcrApi => format!("api.ecr.{region}.{domain}"),
+            Self::EcrDocker => format!("dkr.ecr.{region}.{domain}"),
+            Self::Ec2 | Self::Eks | Self::Sts | Self::S3 => {
+                format!("{}.{region}.{domain}", self.endpoint().unwrap_or_default())
+            }
+        }
+    }
+
+    /// The cause of a node that cannot reach it.
+    pub(crate) fn cause(self) -> Cause {
+        match self {
+            Self::ApiServer => Cause::ApiUnreachable,
+            Self::EcrApi | Self::EcrDocker | Self::S3 => Cause::Registry,
+            Self::Ec2 | Self::Eks | Self::EksAuth | Self::Sts => Cause::AwsApi,
+        }
+    }
+}
+
+/// In the order in which a node meets them. The node's own token is presigned, so it needs no STS.
+pub(crate) fn needs(pool: &Pool, cluster: &Cluster, bootstrap: &Bootstrap) -> Vec<Need> {
+    let need = |service, purpose, actions| Need { service, purpose, actions, caller: pool.role, is_optional: false };
+    let api_server = Need { caller: None, ..need(Service::ApiServer, "register", &[]) };
+    if !pool.kind.is_users_instance() {
+        return vec![api_server];
+    }
+    let mut needs = Vec::new();
+    if bootstrap.describes_cluster {
+        needs.push(need(Service::Eks, "look up the cluster's endpoint and CA", &["eks:DescribeCluster"]));
+    } else if bootstrap.guesses_cluster_dns {
+        needs.push(Need {
+            is_optional: true,
+            ..need(Service::Eks, "look up the cluster's DNS address", &["eks:DescribeCluster"])
+        });
+    }
+    if !bootstrap.skips_describe_instances {
+        // Only the bootstraps of these three are known to stop without it.
+        let is_optional = !matches!(bootstrap.family, Some(Family::Al2 | Family::Al2023 | Family::Bottlerocket));
+        needs.push(Need { is_optional, ..need(Service::Ec2, "look up the node's name", &["ec2:DescribeInstances"]) });
+    }
+    needs.push(api_server);
+
+    let runs_vpc_cni =
+        !matches!(cluster.network_plugin, NetworkPlugin::Other) && bootstrap.family != Some(Family::Windows);
+    if runs_vpc_cni || bootstrap.family == Some(Family::Al2) {
+        let purpose = if runs_vpc_cni { "pull the network plugin's image" } else { "pull the pause image" };
+        needs.push(need(Service::EcrApi, purpose, &["ecr:GetAuthorizationToken"]));
+        needs.push(need(Service::EcrDocker, purpose, &["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"]));
+        // ECR signs the layers' URLs itself.
+        needs.push(Need { caller: None, ..need(Service::S3, "fetch that image's layers", &["s3:GetObject"]) });
+    }
+    if runs_vpc_cni {
+        needs.extend(plugin_needs(pool, cluster));
+    }
+    needs
+}
+
+fn plugin_needs(pool: &Pool, cluster: &Cluster) -> Vec<Need> {
+    let actions: &[&str] = if cluster.is_ipv6 {
+        &["ec2:DescribeNetworkInterfaces", "ec2:AssignIpv6Addresses"]
+    } else {
+        &["ec2:DescribeNetworkInterfaces", "ec2:AssignPrivateIpAddresses", "ec2:CreateTags"]
+    };
+    let ec2 =
+        |caller| Need { service: Service::Ec2, purpose: "give pods addresses", actions, caller, is_optional: false };
+    let credentials = |service, actions, caller| Need {
+        service,
+        purpose: "get the network plugin's credentials",
+        actions,
+        caller,
+        is_optional: false,
+    };
+    match cluster.network_plugin {
+        NetworkPlugin::VpcCni { credentials: PluginCredentials::Irsa(role), .. } => {
+            vec![credentials(Service::Sts, &["sts:AssumeRoleWithWebIdentity"], None), ec2(Some(role))]
+        }
+        NetworkPlugin::VpcCni { credentials: PluginCredentials::PodIdentity { role, .. }, .. } => {
+            vec![credentials(Service::EksAuth, &["eks-auth:AssumeRoleForPodIdentity"], pool.role), ec2(Some(role))]
+        }
+        NetworkPlugin::VpcCni { credentials: PluginCredentials::NodeRole, .. } => vec![ec2(pool.role)],
+        NetworkPlugin::VpcCni { credentials: PluginCredentials::Perhaps(_), .. } => {
+            vec![Need { is_optional: true, ..ec2(pool.role) }, ec2(None)]
+        }
+        NetworkPlugin::Other | NetworkPlugin::Missing | NetworkPlugin::Unknown => vec![ec2(None)],
+    }
+}

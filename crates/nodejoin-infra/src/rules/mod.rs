@@ -1,0 +1,113 @@
+//! The rules, which know nothing of any tool. Each adds what it finds about one pool.
+
+mod identity;
+mod launch;
+mod paths;
+mod permissions;
+mod plugin;
+
+use nodejoin_core::Cause;
+use nodejoin_host::{Bootstrap, Context, judge_user_data};
+
+pub(crate) use self::paths::Path;
+use crate::fault::{Fault, Findings, Gap, Remedy, Setting, Wanted};
+use crate::model::{Cluster, Model, Pool, PoolKind};
+use crate::needs::needs;
+
+/// What the rules say of one pool.
+pub(crate) struct Assessment<'m> {
+    pub(crate) pool: &'m Pool,
+    pub(crate) found: Findings,
+    pub(crate) paths: Vec<Path>,
+}
+
+/// One pool under judgement.
+struct Judge<'m> {
+    model: &'m Model,
+    pool: &'m Pool,
+    cluster: &'m Cluster,
+    bootstrap: Bootstrap,
+    found: Findings,
+}
+
+pub(crate) fn assess(model: &Model) -> Vec<Assessment<'_>> {
+    let demand = launch::demand(model);
+    let managed_roles = identity::managed_roles(model);
+    let assess_pool = |pool| {
+        let mut judge = Judge::new(model, pool);
+        if pool.kind == PoolKind::Fargate {
+            judge
+                .found
+                .assumptions
+                .push(format!("{}: Fargate has no instances that could fail to join", pool.origin.name));
+            return Assessment { pool, found: judge.found, paths: Vec::new() };
+        }
+        if pool.kind.is_users_instance() {
+            judge.user_data();
+            judge.launch(&demand);
+            judge.identity(&managed_roles);
+            judge.network_plugin();
+        } else {
+            judge.found.assumptions.push(format!(
+                "{}: in Auto Mode EKS provides the image, the bootstrap and the network plugin",
+                pool.origin.name
+            ));
+        }
+        judge.node_role_trust();
+        let needs = needs(pool, judge.cluster, &judge.bootstrap);
+        let paths = judge.paths(&needs);
+        Assessment { pool, found: judge.found, paths }
+    };
+    model.pools.iter().map(assess_pool).collect()
+}
+
+impl<'m> Judge<'m> {
+    fn new(model: &'m Model, pool: &'m Pool) -> Self {
+        let bootstrap = Bootstrap { family: pool.image.family, ..Bootstrap::default() };
+        Self { model, pool, cluster: &model.clusters[pool.cluster], bootstrap, found: Findings::default() }
+    }
+
+    fn fault(&mut self, fault: Fault) {
+        self.found.faults.push(fault);
+    }
+
+    fn doubt(&mut self, wants: Wanted, note: String) {
+        self.found.gaps.push(Gap::new(wants, note));
+    }
+
+    fn user_data(&mut self) {
+        let (launch, image) = (&self.pool.launch, &self.pool.image);
+        if !launch.origin.is_known() {
+            return self.found.gaps.push(Gap::of(&launch.origin, "launch template", Wanted::OtherState));
+        }
+        if launch.lacks_base64 {
+            let message =
+                format!("the user data of {} is not in base64, so EC2 refuses the template", launch.origin.name);
+            let remedy = Remedy::Change(Setting::UserData, "Encode it in base64.".to_owned());
+            return self.fault(Fault::blocker(Cause::UserDataUnreadable, &launch.origin, message, remedy));
+        }
+        let Some(user_data) = &launch.user_data else {
+            return self.doubt(Wanted::Sources, format!("the user data of {}, which is not known", launch.origin.name));
+        };
+        let context = Context {
+            family: image.family,
+            kubernetes: image.kubernetes.or(self.cluster.version),
+            cluster_name: self.cluster.name.as_deref(),
+            eks_adds_bootstrap: self.pool.kind == PoolKind::Managed { names_image: false },
+        };
+        let judgement = judge_user_data(user_data, &context);
+        for problem in judgement.problems {
+            let fault = Fault::blocker(
+                problem.cause,
+                &launch.origin,
+                problem.message,
+                Remedy::Change(Setting::UserData, problem.fix),
+            );
+            self.fault(Fault { is_blocker: problem.is_blocker, ..fault });
+        }
+        for unknown in judgement.unknowns {
+            self.doubt(Wanted::Trial, format!("whether {} bootstraps the node: {unknown}", launch.origin.name));
+        }
+        self.bootstrap = judgement.bootstrap;
+    }
+}

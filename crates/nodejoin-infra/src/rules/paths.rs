@@ -1,0 +1,56 @@
+//! Tries every need from every subnet.
+
+use super::Judge;
+use crate::fault::{Gap, Wanted};
+use crate::needs::Need;
+use crate::reach::{self, Exit, Outcome};
+
+/// One need from one subnet, and how it fares.
+pub(crate) struct Path {
+    pub(crate) subnet: String,
+    pub(crate) destination: String,
+    pub(crate) purpose: &'static str,
+    pub(crate) hops: Vec<String>,
+    pub(crate) outcome: Outcome,
+}
+
+impl Judge<'_> {
+    pub(super) fn paths(&mut self, needs: &[Need]) -> Vec<Path> {
+        let region = self.cluster.region.as_deref().unwrap_or("REGION");
+        let mut paths = Vec::new();
+        for need in needs {
+            let mut exits = Vec::new();
+            for &subnet in &self.pool.subnets {
+                let mut trace = reach::trace(self.model, self.pool, subnet, need.service);
+                if self.bootstrap.uses_proxy {
+                    let note = format!("what the proxy of {} lets through", self.pool.launch.origin.name);
+                    trace.doubt_blockers_if(Some(Gap::new(Wanted::Trial, note)));
+                }
+                let outcome = trace.outcome();
+                // Which NAT gateway it is makes no difference to a policy.
+                let exit =
+                    trace.exit.map(|exit| if matches!(exit, Exit::Internet(_)) { Exit::Internet(None) } else { exit });
+                if !exits.contains(&exit) {
+                    exits.push(exit);
+                }
+                if need.is_optional {
+                    trace.found.gaps.clear();
+                    trace.found.faults.iter_mut().for_each(|fault| fault.is_blocker = false);
+                }
+                self.found.append(trace.found);
+                let subnet = self.model.subnets[subnet].origin.name.clone();
+                paths.push(Path {
+                    subnet,
+                    destination: need.service.host(region),
+                    purpose: need.purpose,
+                    hops: trace.hops,
+                    outcome,
+                });
+            }
+            for exit in exits {
+                self.permissions(need, exit);
+            }
+        }
+        paths
+    }
+}

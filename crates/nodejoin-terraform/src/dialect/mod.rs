@@ -1,0 +1,109 @@
+//! Says in Terraform's terms where a fault is and how to mend it.
+
+mod edit;
+
+use foldhash::HashMap;
+use nodejoin_core::symbolic::spell;
+use nodejoin_core::{Evidence, REDACTED, Text};
+use nodejoin_infra::model::Origin;
+use nodejoin_infra::{Dialect, Remedy, Setting, Wanted};
+
+use crate::lower::Item;
+
+/// A shorter value is too common to give anything away, and would take words with it.
+const SHORTEST_SECRET: usize = 4;
+
+pub(crate) struct Terraform<'w> {
+    items: HashMap<&'w str, Item<'w>>,
+    /// The longest first, so that one within another leaves nothing of it.
+    secrets: Vec<String>,
+}
+
+impl<'w> Terraform<'w> {
+    pub(crate) fn new(items: impl Iterator<Item = Item<'w>>, mut secrets: Vec<String>) -> Self {
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.dedup();
+        let mut by_name = HashMap::default();
+        for item in items {
+            by_name.entry(item.name).or_insert(item);
+        }
+        Self { items: by_name, secrets }
+    }
+
+    /// The resource that is, or that implies, `origin`.
+    fn item(&self, origin: &Origin) -> Option<Item<'w>> {
+        self.items.get(&*origin.name).or_else(|| self.items.get(origin.name.rsplit_once(" (")?.0)).copied()
+    }
+}
+
+impl Dialect for Terraform<'_> {
+    fn text(&self, raw: &str) -> Text {
+        let secrets = self.secrets.iter().filter(|secret| raw.contains(*secret));
+        Text::new(&spell(&secrets.fold(raw.to_owned(), |text, secret| text.replace(secret, REDACTED))))
+    }
+
+    fn evidence(&self, site: &Origin, remedy: &Remedy) -> Option<Evidence> {
+        let item = self.item(site)?;
+        let place = item.locate(argument(item.kind(), remedy));
+        let text = self.text(&place.text).around(0, 300);
+        Some(Evidence { file: Text::new(&place.file), line: place.line, excerpt: text.clone(), text, count: 1 })
+    }
+
+    fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>) {
+        edit::Editor::new(self, site).mend(remedy)
+    }
+
+    fn supply(&self, wanted: Wanted) -> Vec<String> {
+        const KINDS: [&str; 7] =
+            ["vpcs", "subnets", "route-tables", "nat-gateways", "vpc-endpoints", "security-groups", "network-acls"];
+        let again = "and give it to `nodejoin check` too";
+        vec![match wanted {
+            Wanted::Network => format!("for kind in {}; do aws ec2 describe-$kind > $kind.json; done  # and give them to `nodejoin check` too", KINDS.join(" ")),
+            Wanted::OtherState => format!("terraform -chdir=OTHER_CONFIGURATION show -json > other.json  # {again}"),
+            Wanted::Sources => "terraform plan -out plan.bin && nodejoin check plan.bin  # a binary plan holds its modules' sources".to_owned(),
+            Wanted::Trial => "aws ec2 get-console-output --instance-id INSTANCE_ID --latest | nodejoin why -  # once a node has booted".to_owned(),
+        }]
+    }
+}
+
+/// The argument or block of a resource of this `kind` that `remedy` changes.
+fn argument(kind: &str, remedy: &Remedy) -> Option<&'static str> {
+    let setting = match remedy {
+        Remedy::Enable(setting) | Remedy::Change(setting, _) => setting,
+        Remedy::MoveNat { .. } => return Some("subnet_id"),
+        Remedy::AttachEndpoint { .. } => return Some("route_table_ids"),
+        Remedy::ShareKey { .. } => return Some("policy"),
+        Remedy::AddAccessEntry { .. } => return Some("access_config"),
+        Remedy::AddAddon { name: "vpc-cni" } => return Some("bootstrap_self_managed_addons"),
+        _ => return None,
+    };
+    Some(match (setting, kind) {
+        (Setting::Whole, _) => return None,
+        (Setting::DnsSupport, _) => "enable_dns_support",
+        (Setting::DnsHostnames, _) => "enable_dns_hostnames",
+        (Setting::DnsServers, _) => "domain_name_servers",
+        (Setting::PublicAddress, "aws_subnet") => "map_public_ip_on_launch",
+        (Setting::PublicAddress, "aws_launch_template") => "network_interfaces",
+        (Setting::PublicAddress, _) => "associate_public_ip_address",
+        (Setting::Ipv6Address, _) => "assign_ipv6_address_on_creation",
+        (Setting::PrivateDns, _) => "private_dns_enabled",
+        (Setting::PrivateEndpoint, _) => "vpc_config",
+        (Setting::Subnets, _) => "subnet_ids",
+        (Setting::Cidr, _) => "cidr_block",
+        (Setting::ServiceCidr, _) => "kubernetes_network_config",
+        (Setting::Boundary, "aws_iam_role") => "permissions_boundary",
+        (Setting::Policy | Setting::Boundary, _) => "policy",
+        (Setting::Trust, _) => "assume_role_policy",
+        (Setting::EntryType, _) => "type",
+        (Setting::InstanceProfile, _) => "iam_instance_profile",
+        (Setting::InstanceType, "aws_eks_node_group") => "instance_types",
+        (Setting::InstanceType, _) => "instance_type",
+        (Setting::Image, "aws_eks_node_group") => "ami_type",
+        (Setting::Image, _) => "image_id",
+        (Setting::UserData, _) => "user_data",
+        (Setting::Metadata, _) => "metadata_options",
+        (Setting::Volumes, _) => "block_device_mappings",
+        (Setting::Tags, _) => "tag",
+    })
+}

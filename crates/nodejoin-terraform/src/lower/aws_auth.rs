@@ -1,0 +1,74 @@
+//! The aws-auth ConfigMap, however the Kubernetes providers write it.
+
+use nodejoin_core::symbolic::{as_symbol, has_holes};
+use nodejoin_infra::model::{ArnSpelling, AwsAuth, Cluster, Id, RoleMapping};
+use saphyr::{LoadableYamlNode, Yaml};
+
+use super::item::Item;
+use super::{Lowering, index};
+use crate::workspace::Value;
+
+const KINDS: [&str; 4] =
+    ["kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data", "kubernetes_manifest"];
+
+fn parse(text: &str) -> Option<Yaml<'_>> {
+    Yaml::load_from_str(text).ok()?.into_iter().next()
+}
+
+/// Its `mapRoles`, if `item` is aws-auth.
+fn map_roles(item: Item<'_>) -> Option<Value> {
+    if item.kind() == "kubectl_manifest" {
+        let body = item.get("yaml_body");
+        let manifest = parse(body.text()?)?;
+        let field = |block, name| manifest.as_mapping_get(block)?.as_mapping_get(name)?.as_str();
+        return (field("metadata", "name") == Some("aws-auth"))
+            .then(|| Value::String(field("data", "mapRoles").unwrap_or_default().into()));
+    }
+    let get = |name| item.get(name).or(|| item.get("manifest").get(name));
+    (get("metadata").block().get("name").text() == Some("aws-auth")).then(|| get("data").get("mapRoles"))
+}
+
+impl Lowering<'_> {
+    /// Which cluster a provider talks to is not read, so a map counts for the clusters of its own module, or else for all.
+    pub(super) fn aws_auth(&mut self, clusters: &[(Item<'_>, Id<Cluster>)]) {
+        for item in self.all(&[&KINDS[..], &["kubectl_manifest"]].concat()) {
+            let Some(roles) = map_roles(item) else { continue };
+            let module = |item: Item<'_>| item.name.split(item.kind()).next().unwrap_or_default().to_owned();
+            let has_own = clusters.iter().any(|(cluster, _)| module(*cluster) == module(item));
+            for (_, id) in clusters.iter().filter(|(cluster, _)| !has_own || module(*cluster) == module(item)) {
+                self.model.clusters[*id].access.aws_auth =
+                    Some(AwsAuth { origin: item.origin(), mappings: self.mappings(item, &roles) });
+            }
+        }
+    }
+
+    fn mappings(&mut self, holder: Item<'_>, roles: &Value) -> Option<Vec<RoleMapping>> {
+        if !roles.is_set() {
+            return Some(Vec::new());
+        }
+        parse(roles.text()?)?.as_sequence()?.iter().map(|item| self.mapping(holder, item)).collect()
+    }
+
+    fn mapping(&mut self, holder: Item<'_>, item: &Yaml<'_>) -> Option<RoleMapping> {
+        let arn = item.as_mapping_get("rolearn")?.as_str()?;
+        let (role, spelling) =
+            match self.profiles.get(arn).filter(|_| arn.contains(":instance-profile/") || as_symbol(arn).is_some()) {
+                Some(role) => (role, ArnSpelling::Profile),
+                None => (
+                    self.role(holder, &Value::String(arn.into())),
+                    if self.has_path(arn) { ArnSpelling::WithPath } else { ArnSpelling::Plain },
+                ),
+            };
+        let groups = item.as_mapping_get("groups").and_then(Yaml::as_sequence).into_iter().flatten();
+        let user = item.as_mapping_get("username").and_then(Yaml::as_str).unwrap_or_default().to_owned();
+        Some(RoleMapping { role, spelling, user, groups: groups.filter_map(Yaml::as_str).map(str::to_owned).collect() })
+    }
+
+    fn has_path(&self, arn: &str) -> bool {
+        if as_symbol(arn).is_some() {
+            let roles = index(self.all(&["aws_iam_role"]), &["arn"]);
+            return roles.get(arn).is_some_and(|role| role.get("path").known_text().is_some_and(|path| path != "/"));
+        }
+        arn.split_once(":role/").is_some_and(|(_, name)| name.contains('/') && !has_holes(name))
+    }
+}

@@ -1,0 +1,193 @@
+//! Saved output of `aws ec2 describe-*`, reworded as the resources that Terraform would have for the same things.
+
+use serde_json::{Value as Json, json};
+
+use crate::workspace::Value;
+
+pub(super) struct Described {
+    /// Its AWS id.
+    pub(super) name: String,
+    pub(super) kind: &'static str,
+    pub(super) attributes: Value,
+    pub(super) file: String,
+}
+
+type Resources = Vec<(&'static str, Json)>;
+
+type Reword = fn(&Json) -> Resources;
+
+const LISTS: [(&str, Reword); 9] = [
+    ("Vpcs", vpc),
+    ("Subnets", subnet),
+    ("RouteTables", route_table),
+    ("NatGateways", nat_gateway),
+    ("VpcEndpoints", endpoint),
+    ("SecurityGroups", security_group),
+    ("NetworkAcls", network_acl),
+    ("DhcpOptions", dhcp_options),
+    ("Images", image),
+];
+
+pub(super) fn read(file: &str, output: &Json) -> Vec<Described> {
+    let mut resources: Resources = LISTS.iter().flat_map(|(key, reword)| list(&output[key]).flat_map(reword)).collect();
+    // An empty list is an answer too.
+    if output.get("VpcEndpoints").is_some() {
+        resources.push((ENDPOINTS_WERE_LISTED, json!({})));
+    }
+    let described = |(kind, attributes): (&'static str, Json)| Described {
+        name: attributes["id"].as_str().or(attributes["route_table_id"].as_str()).unwrap_or(file).to_owned(),
+        kind,
+        attributes: Value::from_json(&attributes),
+        file: file.to_owned(),
+    };
+    resources.into_iter().map(described).collect()
+}
+
+/// The kind of a mark that the input holds the output of `describe-vpc-endpoints`.
+pub(super) const ENDPOINTS_WERE_LISTED: &str = "endpoints were listed";
+
+fn list(json: &Json) -> impl Iterator<Item = &Json> {
+    json.as_array().into_iter().flatten()
+}
+
+fn column(rows: &Json, key: &str) -> Json {
+    list(rows).map(|row| row[key].clone()).collect()
+}
+
+fn vpc(vpc: &Json) -> Resources {
+    let cidrs: Json = [vpc["CidrBlock"].clone()]
+        .into_iter()
+        .chain(list(&column(&vpc["CidrBlockAssociationSet"], "CidrBlock")).cloned())
+        .collect();
+    vec![("aws_vpc", json!({"id": vpc["VpcId"], "cidr_block": cidrs, "dhcp_options_id": vpc["DhcpOptionsId"]}))]
+}
+
+fn subnet(subnet: &Json) -> Resources {
+    let attributes = json!({
+        "id": subnet["SubnetId"],
+        "vpc_id": subnet["VpcId"],
+        "cidr_block": subnet["CidrBlock"],
+        "availability_zone": subnet["AvailabilityZone"],
+        "map_public_ip_on_launch": subnet["MapPublicIpOnLaunch"],
+        "assign_ipv6_address_on_creation": subnet["AssignIpv6AddressOnCreation"],
+    });
+    vec![("aws_subnet", attributes)]
+}
+
+fn route_table(table: &Json) -> Resources {
+    let (id, vpc) = (&table["RouteTableId"], &table["VpcId"]);
+    let route = |route: &Json| {
+        json!({
+            "cidr_block": route["DestinationCidrBlock"],
+            "ipv6_cidr_block": route["DestinationIpv6CidrBlock"],
+            "destination_prefix_list_id": route["DestinationPrefixListId"],
+            "gateway_id": route["GatewayId"],
+            "nat_gateway_id": route["NatGatewayId"],
+            "transit_gateway_id": route["TransitGatewayId"],
+            "vpc_peering_connection_id": route["VpcPeeringConnectionId"],
+            "network_interface_id": route["NetworkInterfaceId"],
+            "state": route["State"],
+        })
+    };
+    let association = |association: &Json| match &association["SubnetId"] {
+        _ if association["Main"] == true => {
+            ("aws_main_route_table_association", json!({"vpc_id": vpc, "route_table_id": id}))
+        }
+        subnet => ("aws_route_table_association", json!({"subnet_id": subnet, "route_table_id": id})),
+    };
+    let routes: Json = list(&table["Routes"]).map(route).collect();
+    [("aws_route_table", json!({"id": id, "vpc_id": vpc, "route": routes}))]
+        .into_iter()
+        .chain(list(&table["Associations"]).map(association))
+        .collect()
+}
+
+fn is_alive(thing: &Json) -> bool {
+    thing["State"].as_str().is_none_or(|state| ["available", "pending"].contains(&&*state.to_lowercase()))
+}
+
+fn nat_gateway(nat: &Json) -> Resources {
+    let attributes = json!({
+        "id": nat["NatGatewayId"],
+        "vpc_id": nat["VpcId"],
+        "subnet_id": nat["SubnetId"],
+        "availability_mode": nat["AvailabilityMode"],
+        "connectivity_type": nat["ConnectivityType"],
+        "public_ip": nat["NatGatewayAddresses"][0]["PublicIp"],
+    });
+    is_alive(nat).then_some(("aws_nat_gateway", attributes)).into_iter().collect()
+}
+
+fn endpoint(endpoint: &Json) -> Resources {
+    let attributes = json!({
+        "id": endpoint["VpcEndpointId"],
+        "vpc_id": endpoint["VpcId"],
+        "service_name": endpoint["ServiceName"],
+        "vpc_endpoint_type": endpoint["VpcEndpointType"],
+        "private_dns_enabled": endpoint["PrivateDnsEnabled"],
+        "dns_options": {"private_dns_only_for_inbound_resolver_endpoint": endpoint["DnsOptions"]["PrivateDnsOnlyForInboundResolverEndpoint"]},
+        "policy": endpoint["PolicyDocument"],
+        "route_table_ids": endpoint["RouteTableIds"],
+        "subnet_ids": endpoint["SubnetIds"],
+        "security_group_ids": column(&endpoint["Groups"], "GroupId"),
+    });
+    is_alive(endpoint).then_some(("aws_vpc_endpoint", attributes)).into_iter().collect()
+}
+
+fn security_group(group: &Json) -> Resources {
+    let rules = |permissions: &Json| -> Json {
+        let rule = |rule: &Json| {
+            json!({
+                "protocol": rule["IpProtocol"],
+                "from_port": rule["FromPort"],
+                "to_port": rule["ToPort"],
+                "cidr_blocks": column(&rule["IpRanges"], "CidrIp"),
+                "prefix_list_ids": column(&rule["PrefixListIds"], "PrefixListId"),
+                "security_groups": column(&rule["UserIdGroupPairs"], "GroupId"),
+            })
+        };
+        list(permissions).map(rule).collect()
+    };
+    let kind = if group["GroupName"] == "default" { "aws_default_security_group" } else { "aws_security_group" };
+    let (ingress, egress) = (rules(&group["IpPermissions"]), rules(&group["IpPermissionsEgress"]));
+    vec![(kind, json!({"id": group["GroupId"], "vpc_id": group["VpcId"], "ingress": ingress, "egress": egress}))]
+}
+
+fn network_acl(acl: &Json) -> Resources {
+    let rules = |is_egress: bool| -> Json {
+        let rule = |entry: &Json| {
+            json!({
+                "rule_no": entry["RuleNumber"],
+                "action": entry["RuleAction"],
+                "protocol": entry["Protocol"],
+                "from_port": entry["PortRange"]["From"],
+                "to_port": entry["PortRange"]["To"],
+                "cidr_block": entry["CidrBlock"],
+            })
+        };
+        list(&acl["Entries"]).filter(|entry| entry["Egress"] == is_egress).map(rule).collect()
+    };
+    let kind = if acl["IsDefault"] == true { "aws_default_network_acl" } else { "aws_network_acl" };
+    let subnets = column(&acl["Associations"], "SubnetId");
+    vec![(
+        kind,
+        json!({"id": acl["NetworkAclId"], "vpc_id": acl["VpcId"], "subnet_ids": subnets, "ingress": rules(false), "egress": rules(true)}),
+    )]
+}
+
+fn dhcp_options(options: &Json) -> Resources {
+    let servers = list(&options["DhcpConfigurations"]).find(|option| option["Key"] == "domain-name-servers");
+    let servers = servers.map(|servers| column(&servers["Values"], "Value"));
+    vec![("aws_vpc_dhcp_options", json!({"id": options["DhcpOptionsId"], "domain_name_servers": servers}))]
+}
+
+fn image(image: &Json) -> Resources {
+    let attributes = json!({
+        "id": image["ImageId"],
+        "name": image["Name"],
+        "architecture": image["Architecture"],
+        "ena_support": image["EnaSupport"],
+        "boot_mode": image["BootMode"],
+    });
+    vec![("aws_ami", attributes)]
+}

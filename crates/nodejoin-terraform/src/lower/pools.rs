@@ -1,0 +1,230 @@
+//! Everything that launches nodes: managed groups, Auto Scaling groups, instances, Auto Mode and Fargate.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use nodejoin_host::{Context, KubernetesVersion, judge_user_data};
+use nodejoin_infra::image::Image;
+use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Pool, PoolKind, Presence};
+
+use super::item::Item;
+use super::launch::{Images, image_id, profile, user_data};
+use super::{Lowering, implied, index};
+use crate::workspace::Value;
+
+const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
+
+struct Sources<'w> {
+    templates: HashMap<String, Item<'w>>,
+    only_template: Option<Item<'w>>,
+    images: Images<'w>,
+}
+
+impl<'w> Lowering<'w> {
+    pub(super) fn pools(&mut self) {
+        let templates = self.all(&["aws_launch_template", "aws_launch_configuration"]);
+        let sources = Sources {
+            only_template: if let [only] = templates[..] { Some(only).filter(|_| self.lacks_sources) } else { None },
+            templates: index(templates, &["id", "name"]),
+            images: Images::of(self),
+        };
+        for item in self.all(&["aws_eks_node_group"]) {
+            let pool = self.managed_group(item, &sources);
+            self.model.pools.push(pool);
+        }
+        for item in self.all(&["aws_autoscaling_group", "aws_instance"]) {
+            let pool = self.own_instances(item, &sources);
+            self.model.pools.extend(pool);
+        }
+        for item in self
+            .all(&["aws_eks_cluster"])
+            .into_iter()
+            .filter(|item| item.get("compute_config").block().get("enabled") == Value::Bool(true))
+        {
+            self.auto_mode(item);
+        }
+        for item in self.all(&["aws_eks_fargate_profile"]) {
+            let cluster = self.cluster(item, &item.get("cluster_name"));
+            self.model.pools.push(bare_pool(item, PoolKind::Fargate, cluster));
+        }
+    }
+
+    /// The template that `reference` names, or what to call it if the input does not have that version of it.
+    fn template(&self, pool: Item<'_>, reference: &Value, sources: &Sources<'w>) -> Result<Item<'w>, Origin> {
+        let id = ["id", "launch_template_id", "name", "launch_template_name"].map(|name| reference.get(name));
+        let found = id.iter().find_map(|id| sources.templates.get(id.text()?)).copied();
+        let id = id.into_iter().find(Value::is_set).unwrap_or(Value::Unknown);
+        let template = found
+            .or(sources.only_template.filter(|_| id == Value::Unknown))
+            .ok_or_else(|| self.link(pool, &id).stand_in())?;
+        match reference.get("version").number::<u64>().zip(template.get("latest_version").number()) {
+            Some((pinned, latest)) if pinned < latest => {
+                Err(Origin { name: format!("{} (version {pinned})", template.name), presence: Presence::Outside })
+            }
+            _ => Ok(template),
+        }
+    }
+
+    fn managed_group(&mut self, item: Item<'w>, sources: &Sources<'w>) -> Pool {
+        let cluster = self.cluster(item, &item.get("cluster_name"));
+        let template =
+            item.get("launch_template").list().first().map(|reference| self.template(item, reference, sources));
+        let mut launch = match &template {
+            Some(Ok(template)) => self.launch(*template, &sources.images),
+            Some(Err(origin)) => self.unseen_launch(origin.clone()),
+            None => self.default_launch(item),
+        };
+        if launch.groups.is_empty() {
+            launch.groups = vec![self.cluster_group(cluster)];
+        }
+        let template = template.and_then(Result::ok);
+        let custom_image = template.map(image_id).filter(Value::is_set);
+        let version =
+            item.get("version").text().and_then(KubernetesVersion::parse).or(self.model.clusters[cluster].version);
+        let default_image =
+            if version.is_some_and(|version| version.minor < 30) { "AL2_x86_64" } else { "AL2023_x86_64_STANDARD" };
+        let image = match &custom_image {
+            Some(id) => sources.images.image(id),
+            None => Image {
+                kubernetes: version,
+                ..Image::from_name(
+                    item.get("ami_type").or(|| Value::String(default_image.into())).text().unwrap_or("CUSTOM"),
+                )
+            },
+        };
+        let types =
+            item.get("instance_types").or(|| template.map_or(Value::Null, |template| template.get("instance_type")));
+        Pool {
+            subnets: self.subnet_list(item, &item.get("subnet_ids")),
+            role: Some(self.role(item, &item.get("node_role_arn"))),
+            size: item.get("scaling_config").block().get("desired_size").number().unwrap_or(0),
+            instance_types: names(
+                &types.or(|| if launch.origin.is_known() { Value::String("t3.medium".into()) } else { Value::Null }),
+            ),
+            image,
+            launch,
+            ..bare_pool(item, PoolKind::Managed { names_image: custom_image.is_some() }, cluster)
+        }
+    }
+
+    /// `None` unless the instances are meant to be nodes of an EKS cluster.
+    fn own_instances(&mut self, item: Item<'w>, sources: &Sources<'w>) -> Option<Pool> {
+        let mixed = item.get("mixed_instances_policy").block().get("launch_template").block();
+        let configuration = Value::Map(BTreeMap::from([("name".to_owned(), item.get("launch_configuration"))]).into());
+        let reference = item.get("launch_template").or(|| mixed.get("launch_template_specification")).block();
+        let template = match (reference.is_set(), item.kind()) {
+            (true, _) => self.template(item, &reference, sources),
+            (false, "aws_instance") => Ok(item),
+            (false, _) => self.template(item, &configuration, sources),
+        };
+        let image = template.as_ref().map(|template| sources.images.image(&image_id(*template))).unwrap_or_default();
+        let tagged = cluster_tag(item, template.as_ref().ok().copied());
+        let cluster = self.cluster_to_join(item, template.as_ref().ok().copied(), &image, tagged.as_deref())?;
+        let subnets =
+            self.subnet_list(item, &item.get("vpc_zone_identifier").or(|| item.get("subnet_id")).or(|| Value::Unknown));
+        let (mut launch, role) = match &template {
+            Ok(template) => (
+                self.launch(*template, &sources.images),
+                Some(profile(*template)).filter(Value::is_set).map(|name| self.profile_role(*template, &name)),
+            ),
+            Err(origin) => (self.unseen_launch(origin.clone()), None),
+        };
+        if launch.groups.is_empty() {
+            launch.groups.extend(
+                subnets.iter().find_map(|&subnet| Some(self.defaults.get(&self.model.subnets[subnet].vpc)?.group)),
+            );
+        }
+        // An override may bring a template, and so an image, of its own.
+        let overrides = mixed.get("override");
+        let overrides = overrides
+            .list()
+            .iter()
+            .filter(|block| !block.get("launch_template_specification").is_set())
+            .map(|block| block.get("instance_type"));
+        let types = Value::List(overrides.collect())
+            .or(|| template.map_or(Value::Null, |template| template.get("instance_type")));
+        let kind = if item.kind() == "aws_instance" {
+            PoolKind::Instance
+        } else {
+            PoolKind::Group { has_cluster_tag: tagged.is_some() }
+        };
+        let size = item.get("desired_capacity").or(|| item.get("min_size")).number().unwrap_or(1);
+        Some(Pool {
+            subnets,
+            role,
+            size,
+            instance_types: names(&types),
+            image,
+            launch,
+            ..bare_pool(item, kind, cluster)
+        })
+    }
+
+    fn cluster_to_join(
+        &mut self,
+        item: Item<'_>,
+        template: Option<Item<'_>>,
+        image: &Image,
+        tagged: Option<&str>,
+    ) -> Option<Id<Cluster>> {
+        let user_data = template.and_then(|template| user_data(template).0).unwrap_or_default();
+        let bootstrap = judge_user_data(&user_data, &Context::default()).bootstrap;
+        let is_eks_node = image.family.or(bootstrap.family).is_some();
+        let names = || tagged.into_iter().chain(bootstrap.cluster_name.as_deref());
+        let only_cluster =
+            if let [only] = self.all(&["aws_eks_cluster"])[..] { self.clusters.get(&only.symbol("id")) } else { None };
+        match names().find_map(|name| self.clusters.get(name)) {
+            // A bastion may carry the cluster's tag too.
+            Some(cluster) => (is_eks_node || item.kind() != "aws_instance").then_some(cluster),
+            None if !is_eks_node => None,
+            None => Some(only_cluster.unwrap_or_else(|| {
+                self.cluster(item, &names().next().map_or(Value::Unknown, |name| Value::String(name.into())))
+            })),
+        }
+    }
+
+    /// The built-in node pools of Auto Mode use the cluster's subnets and its own security group.
+    fn auto_mode(&mut self, item: Item<'_>) {
+        let Some(cluster) = self.clusters.get(&item.symbol("id")) else { return };
+        let role = Some(item.get("compute_config").block().get("node_role_arn"))
+            .filter(Value::is_set)
+            .map(|arn| self.role(item, &arn));
+        let launch = Launch { origin: item.origin(), groups: vec![self.cluster_group(cluster)], ..Launch::default() };
+        let subnets = self.model.clusters[cluster].endpoint.subnets.clone();
+        let origin = implied(&item.origin(), "Auto Mode");
+        self.model.pools.push(Pool { origin, subnets, role, launch, ..bare_pool(item, PoolKind::AutoMode, cluster) });
+    }
+}
+
+fn bare_pool(item: Item<'_>, kind: PoolKind, cluster: Id<Cluster>) -> Pool {
+    let (image, launch) = (Image::default(), Launch::default());
+    Pool {
+        origin: item.origin(),
+        kind,
+        cluster,
+        subnets: Vec::new(),
+        role: None,
+        size: 0,
+        instance_types: Vec::new(),
+        image,
+        launch,
+    }
+}
+
+fn names(list: &Value) -> Vec<String> {
+    list.list().iter().filter_map(Value::known_text).map(str::to_owned).collect()
+}
+
+/// The cluster that the instances' tags name.
+fn cluster_tag(pool: Item<'_>, template: Option<Item<'_>>) -> Option<String> {
+    let (own, specifications) =
+        (pool.get("tag"), template.map_or(Value::Null, |template| template.get("tag_specifications")));
+    let propagated = own.list().iter().filter(|tag| tag.get("propagate_at_launch") != Value::Bool(false));
+    let mut keys: Vec<_> = propagated.filter_map(|tag| tag.get("key").text().map(str::to_owned)).collect();
+    for tags in specifications.list().iter().map(|block| block.get("tags")).chain([pool.get("tags")]) {
+        if let Value::Map(tags) = tags {
+            keys.extend(tags.keys().cloned());
+        }
+    }
+    keys.iter().find_map(|key| key.strip_prefix(CLUSTER_TAG)).map(str::to_owned)
+}

@@ -1,0 +1,211 @@
+//! `check`: the scenarios in `tests/configurations/`, and its input and output. `docs/extending.md` has their format.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::support::{Outcome, nodejoin, utf16};
+
+/// Each resource's attributes, by its address.
+type Resources = BTreeMap<String, Map<String, Value>>;
+
+#[derive(Deserialize)]
+struct File {
+    scenario: Vec<Scenario>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Scenario {
+    name: String,
+    like: Option<String>,
+    remove: Vec<String>,
+    set: Resources,
+    arguments: Vec<String>,
+    verdict: String,
+    roots: Vec<String>,
+    warnings: Vec<String>,
+    mentions: Vec<String>,
+}
+
+fn read<T: for<'de> Deserialize<'de>>(name: &str) -> T {
+    toml::from_str(&fs::read_to_string(format!("tests/configurations/{name}.toml")).unwrap()).unwrap()
+}
+
+fn state(resources: &Resources) -> String {
+    let resource = |(address, attributes): (&String, &Map<String, Value>)| {
+        let (kind, name) = address.split_once('.').unwrap();
+        let mut values = attributes.clone();
+        values.entry("id").or_insert(json!(address));
+        values.entry("user_data").and_modify(|plain| *plain = json!(STANDARD.encode(plain.as_str().unwrap())));
+        json!({"address": address, "mode": "managed", "type": kind, "name": name, "values": values})
+    };
+    let resources: Value = resources.iter().map(resource).collect();
+    format!(
+        "{:#}",
+        json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": resources}}})
+    )
+}
+
+fn check(files: &[(&str, impl AsRef<[u8]>)], arguments: &[impl AsRef<str>]) -> Outcome {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in files {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let arguments = arguments.iter().map(AsRef::as_ref);
+    Outcome::of(nodejoin().args(["check", "."]).args(arguments).current_dir(&folder), b"")
+}
+
+fn without(addresses: &[&str]) -> Resources {
+    let mut resources: Resources = read("base");
+    resources.retain(|address, _| !addresses.iter().any(|start| address.starts_with(start)));
+    resources
+}
+
+fn run_scenarios(file: &str) {
+    let (mut built, mut mistakes) = (BTreeMap::<_, Resources>::new(), Vec::new());
+    for mut scenario in read::<File>(file).scenario {
+        let mut resources = scenario.like.map_or_else(|| read("base"), |like| built[&like].clone());
+        for address in &scenario.remove {
+            assert!(resources.remove(address).is_some(), "{}: there is no {address}", scenario.name);
+        }
+        for (address, attributes) in scenario.set {
+            resources.entry(address).or_default().extend(attributes);
+        }
+        scenario.arguments.push("--format=json".to_owned());
+        let outcome = check(&[("state.json", state(&resources))], &scenario.arguments);
+        let report = outcome.json();
+        let causes = |role: &str| -> Vec<_> {
+            let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["role"] == role);
+            findings.map(|finding| finding["cause"].as_str().unwrap().to_owned()).collect()
+        };
+        let is_right = report["verdict"] == *scenario.verdict
+            && (causes("root"), causes("warning")) == (scenario.roots, scenario.warnings)
+            && scenario.mentions.iter().all(|mention| outcome.stdout.contains(mention));
+        if !is_right {
+            let messages: Vec<_> = report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|found| format!("{} {}", found["role"], found["message"]))
+                .collect();
+            mistakes.push(format!("{}: {} {messages:#?} {}", scenario.name, report["verdict"], report["unchecked"]));
+        }
+        built.insert(scenario.name, resources);
+    }
+    assert!(mistakes.is_empty(), "{}", mistakes.join("\n"));
+}
+
+#[test]
+fn routes() {
+    run_scenarios("routes");
+}
+
+#[test]
+fn endpoints() {
+    run_scenarios("endpoints");
+}
+
+#[test]
+fn transit() {
+    run_scenarios("transit");
+}
+
+#[test]
+fn nodes() {
+    run_scenarios("nodes");
+}
+
+#[test]
+fn another_state_fills_in_the_network() {
+    let (nodes, network) = (
+        state(&without(&["aws_vpc", "aws_subnet", "aws_route", "aws_nat", "aws_internet"])),
+        state(&without(&["aws_eks", "aws_iam"])),
+    );
+    assert_eq!(check(&[("nodes.json", &nodes)], &["--format=json"]).answer(), "undetermined");
+    assert_eq!(check(&[("nodes.json", &nodes), ("network.json", &network)], &["--format=json"]).answer(), "pass");
+}
+
+#[test]
+fn so_does_saved_aws_output() {
+    let nodes = state(&without(&["aws_vpc", "aws_subnet", "aws_route", "aws_nat", "aws_internet"]));
+    let subnets = |is_public| json!({"Subnets": [{"SubnetId": "aws_subnet.private", "VpcId": "vpc-1", "CidrBlock": "10.0.1.0/24", "MapPublicIpOnLaunch": is_public}]});
+    let routes = json!([{"DestinationCidrBlock": "10.0.0.0/16", "GatewayId": "local"}, {"DestinationCidrBlock": "0.0.0.0/0", "GatewayId": "igw-1"}]);
+    let tables = json!({"RouteTables": [{"RouteTableId": "rtb-1", "VpcId": "vpc-1", "Associations": [{"Main": true}], "Routes": routes}]});
+    let answer = |subnets: Value, endpoints: Value| {
+        let files = [
+            ("a.json", nodes.clone()),
+            ("b.json", subnets.to_string()),
+            ("c.json", tables.to_string()),
+            ("d.json", endpoints.to_string()),
+        ];
+        check(&files, &["--format=json"]).answer()
+    };
+    assert_eq!(answer(subnets(true), json!({})), "pass");
+    assert_eq!(answer(subnets(false), json!({})), "undetermined", "the VPC may have endpoints");
+    assert_eq!(answer(subnets(false), json!({"VpcEndpoints": []})), "network.aws-api");
+}
+
+#[test]
+fn fail_on_chooses_the_exit_status() {
+    let mut warned = without(&[]);
+    warned.get_mut("aws_vpc.main").unwrap().remove("enable_dns_hostnames");
+    let inputs = [without(&[]), warned, without(&["aws_subnet"]), without(&["aws_route.out"])]
+        .map(|resources| state(&resources));
+    for (level, expected) in
+        [("warning", [0, 1, 3, 1]), ("undetermined", [0, 0, 3, 1]), ("blocker", [0, 0, 0, 1]), ("never", [0; 4])]
+    {
+        assert_eq!(
+            inputs.each_ref().map(|input| check(&[("state.json", input)], &["--fail-on", level]).status),
+            expected,
+            "{level}"
+        );
+    }
+}
+
+#[test]
+fn paths_lists_every_need() {
+    let report = check(&[("state.json", utf16(&state(&without(&[]))))], &["--paths", "--format=json"]).json();
+    let expected = json!({
+        "pool": "aws_eks_node_group.workers",
+        "subnet": "aws_subnet.private",
+        "destination": "ec2.eu-west-1.amazonaws.com",
+        "purpose": "look up the node's name",
+        "hops": ["aws_subnet.private", "aws_route_table.private", "aws_nat_gateway.main", "aws_route_table.public", "internet gateway"],
+        "verdict": "pass",
+    });
+    assert_eq!((&report["paths"][0], report["paths"].as_array().unwrap().len()), (&expected, 6));
+}
+
+#[test]
+fn what_cannot_be_checked_is_refused_by_name() {
+    for (text, reason) in [
+        (state(&without(&["aws_eks"])), "nothing to check"),
+        ("{\n\"format_version\": \"1.0\", \"terraform_version\": \"1.9.0\",\n]".to_owned(), "state.json:3"),
+    ] {
+        let outcome = check(&[("state.json", text)], &["--format=json"]);
+        assert_eq!((outcome.status, outcome.stdout.as_str()), (2, ""));
+        assert!(outcome.stderr.contains(reason), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_sensitive_value_is_never_shown() {
+    let mut resources = without(&[]);
+    resources
+        .get_mut("aws_eks_node_group.workers")
+        .unwrap()
+        .insert("subnet_ids".to_owned(), json!(["subnet-hush-hush"]));
+    let mut state: Value = serde_json::from_str(&state(&resources)).unwrap();
+    for resource in state["values"]["root_module"]["resources"].as_array_mut().unwrap() {
+        resource["sensitive_values"] = json!({"subnet_ids": true});
+    }
+    for format in ["--format=text", "--format=json"] {
+        let output = check(&[("state.json", state.to_string())], &[format, "--paths"]).stdout;
+        assert!(output.contains("[redacted]") && !output.contains("hush"), "{output}");
+    }
+}
