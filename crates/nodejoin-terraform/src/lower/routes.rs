@@ -18,6 +18,22 @@ const OPAQUE_TARGETS: [&str; 7] = [
     "egress_only_gateway_id",
 ];
 
+/// What a route that leads out of a VPC needs in that VPC.
+const GATEWAY_KINDS: [&str; 12] = [
+    "aws_internet_gateway",
+    "aws_internet_gateway_attachment",
+    "aws_egress_only_internet_gateway",
+    "aws_nat_gateway",
+    "aws_vpn_gateway",
+    "aws_vpn_gateway_attachment",
+    "aws_ec2_transit_gateway_vpc_attachment",
+    "aws_networkmanager_vpc_attachment",
+    "aws_ec2_carrier_gateway",
+    "aws_ec2_local_gateway_route_table_vpc_association",
+    "aws_vpc_peering_connection",
+    "aws_networkfirewall_firewall",
+];
+
 impl Lowering<'_> {
     pub(super) fn route_tables(&mut self) {
         let mut owners = Vec::new();
@@ -74,9 +90,13 @@ impl Lowering<'_> {
                 self.add_route(item, &item.get("route_table_id"), route);
             }
         }
+        // Without sources a table may hide `dynamic` routes, but a new VPC that has no gateway leaves them nowhere to go.
+        let lacks_gateways = self.all(&GATEWAY_KINDS).is_empty() && self.vpcs.new.len() == self.defaults.len();
         for item in self.all(&["aws_route_table", "aws_default_route_table"]) {
             let Some(table) = self.tables.get(&item.symbol("id")) else { continue };
-            for block in item.get("route").list() {
+            let blocks = item.get("route");
+            let may_have_blocks = blocks != Value::Unknown || !(lacks_gateways && item.is_new());
+            for block in blocks.list().iter().filter(|_| may_have_blocks) {
                 let route = self.route(item, &|name| block.get(name), "");
                 self.model.tables[table].routes.extend(route);
             }
