@@ -13,7 +13,10 @@ const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServi
 
 /// The policy with this ARN: one of the input's, one of AWS's own, or an unknown one.
 fn policy(arn: &Value, attacher: Item<'_>, known: &HashMap<String, Item<'_>>) -> PolicyDocument {
-    match arn.text().and_then(|arn| known.get(arn)) {
+    // An ARN is often put together by hand, before the policy has one.
+    let by_name =
+        |arn: &str| known.get(arn.rsplit('/').next()?).filter(|policy| policy.is_new() && !arn.contains(":iam::aws:"));
+    match arn.text().and_then(|arn| known.get(arn).or_else(|| by_name(arn))) {
         Some(policy) => PolicyDocument::written(policy.origin(), policy.get("policy").text()),
         None => PolicyDocument::managed(attacher.origin(), arn.text().unwrap_or_default()),
     }
@@ -21,7 +24,8 @@ fn policy(arn: &Value, attacher: Item<'_>, known: &HashMap<String, Item<'_>>) ->
 
 impl Lowering<'_> {
     pub(super) fn roles(&mut self) {
-        let known = index(self.data("aws_iam_policy").into_iter().chain(self.all(&["aws_iam_policy"])), &["arn", "id"]);
+        let known =
+            index(self.data("aws_iam_policy").into_iter().chain(self.all(&["aws_iam_policy"])), &["arn", "id", "name"]);
         for item in self.all(&["aws_iam_role"]) {
             let (inline, attached) = (item.get("inline_policy"), item.get("managed_policy_arns"));
             let inline = inline.list().iter().map(|block| block.get("policy")).filter(Value::is_set);
