@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::evaluator::Evaluator;
-use super::references::{Origin, Trace};
 use super::term::{Outcome, Stop, Term};
+use super::trace::{Origin, Trace};
 use crate::workspace::Value;
 use crate::workspace::address::ModulePath;
 use crate::workspace::document::Instance;
@@ -68,11 +68,8 @@ impl Evaluator<'_> {
             _ => return Err(Stop::Unknown),
         };
         let positions = |origins: &Rc<[Origin]>| origins.iter().map(|origin| origin.position).collect::<Vec<_>>();
-        // Subnets are required, but for an endpoint's. Any other list may be turned off or added to by what is known.
-        let is_required = target.kind == "aws_subnet" && owner.kind != "aws_vpc_endpoint";
-        if is_list && trace.is_mixed && !is_required
-            || hidden.iter().any(|other| positions(other) != positions(origins))
-        {
+        let has_rival = hidden.iter().any(|other| positions(other) != positions(origins));
+        if has_rival || trace.is_mixed && is_optional(owner, argument, target, is_list) {
             return Err(Stop::Unknown);
         }
         match &**origins {
@@ -133,5 +130,14 @@ impl Evaluator<'_> {
         }
         self.spend(origins.len())?;
         Ok(Trace { candidates: vec![origins.into()], ..Trace::default() })
+    }
+}
+
+/// Whether a condition could have turned the link off, or added to it, and still have left it unknown in the plan.
+fn is_optional(owner: &Instance, argument: &str, target: &Target, is_list: bool) -> bool {
+    if is_list {
+        target.kind != "aws_subnet" || owner.kind == "aws_vpc_endpoint"
+    } else {
+        argument == "source_security_group_id"
     }
 }

@@ -18,6 +18,7 @@ mod references;
 mod scope;
 mod template;
 mod term;
+mod trace;
 mod traversal;
 mod types;
 mod whitespace;

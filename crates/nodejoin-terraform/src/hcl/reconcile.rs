@@ -23,10 +23,13 @@ pub(super) fn is_known(value: &Value) -> bool {
 pub(super) fn reconcile(planned: &Value, written: &Value) -> Value {
     match (planned, written) {
         (Value::Unknown, _) => written.clone(),
-        (Value::Map(entries), Value::Map(_)) => {
+        (Value::Map(entries), Value::Map(_) | Value::Null) => {
             let entry = |(key, planned): (&String, _)| (key.clone(), reconcile(planned, &written.get(key)));
             Value::Map(Rc::new(entries.iter().map(entry).collect()))
         }
+        // Some providers' nested blocks are a map, not a list of one.
+        (Value::Map(_), Value::List(blocks)) if let [only] = &**blocks => reconcile(planned, only),
+        (Value::List(items), Value::Null) => Value::List(items.iter().map(|item| reconcile(item, written)).collect()),
         (Value::List(_), Value::List(_)) if is_known(planned) => planned.clone(),
         (Value::List(planned_items), Value::List(written_items)) => match paired(planned_items, written_items) {
             Some(items) => Value::List(items),
@@ -49,7 +52,14 @@ fn paired(planned: &[Value], written: &[Value]) -> Option<Rc<[Value]>> {
     let mut unused: Vec<_> = written.iter().collect();
     let pair = |planned| {
         let scored = unused.iter().enumerate().filter_map(|(at, written)| Some((at, likeness(planned, written)?)));
-        let (best, _) = scored.min_by_key(|&(_, score)| -score)?;
+        let scored: Vec<_> = scored.collect();
+        let &(best, top) = scored.iter().min_by_key(|(_, score)| -score)?;
+        // Blocks that tie are interchangeable, unless what would tell them apart is unknown.
+        let tied: Vec<_> =
+            scored.iter().filter(|(_, score)| *score == top).filter_map(|&(at, _)| unused.get(at)).collect();
+        if tied.iter().any(|block| !is_known(block)) && tied.iter().any(|block| Some(block) != tied.first()) {
+            return None;
+        }
         Some(reconcile(planned, unused.remove(best)))
     };
     planned.iter().map(pair).collect()

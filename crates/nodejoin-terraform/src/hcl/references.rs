@@ -3,14 +3,12 @@
 //! They say what an expression mentions, not what it does with it. So the result is only a [`Trace`] of the resources
 //! that a value may come from, which the argument that receives it turns into a link if there is just one way to.
 
-use std::rc::Rc;
-
 use hcl_edit::expr::{Expression, TraversalOperator};
-use nodejoin_core::symbolic::{as_symbol, has_holes};
 
 use super::evaluator::{Evaluator, Slot};
 use super::names::child;
 use super::term::{Entries, Outcome, Stop, Term};
+use super::trace::{Origin, Trace};
 use crate::workspace::Value;
 use crate::workspace::address::{Key, ModulePath, block_address};
 use crate::workspace::document::Instance;
@@ -18,62 +16,6 @@ use crate::workspace::document::Instance;
 /// The endings of arguments that hold lists or maps of strings, and so cannot be dynamic blocks.
 const NEVER_BLOCKS: &[&str] =
     &["_ids", "_arns", "_cidrs", "_blocks", "_groups", "_types", "_vgws", "_zones", "_identifier", "tags", "tags_all"];
-
-/// What a value was made from.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Trace {
-    /// The resources that each reference leads to. The value may come from any of them.
-    pub(super) candidates: Vec<Rc<[Origin]>>,
-    /// The modules whose locals or `each.value` take part. The plan does not say what those hold.
-    pub(super) hidden: Vec<ModulePath>,
-    /// Whether anything known takes part too: it may be a condition, an index or another id.
-    pub(super) is_mixed: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Origin {
-    pub(super) position: usize,
-    /// The dotted path of the attribute. A splat or a computed index hides it.
-    pub(super) attribute: Option<String>,
-}
-
-impl Trace {
-    /// One item of a list that can only be all the instances of one block.
-    pub(super) fn nth(&self, index: usize) -> Outcome {
-        match self.candidates.as_slice() {
-            [all]
-                if !self.is_mixed && self.hidden.is_empty() && all.iter().all(|origin| origin.attribute.is_none()) =>
-            {
-                Ok(Self::of([all.get(index).ok_or(Stop::Unknown)?.clone()].into()).into())
-            }
-            _ => Err(Stop::Unknown),
-        }
-    }
-
-    fn of(origins: Rc<[Origin]>) -> Self {
-        Self { candidates: if origins.is_empty() { Vec::new() } else { vec![origins] }, ..Self::default() }
-    }
-
-    pub(super) fn absorb(&mut self, other: &Self) {
-        for origins in &other.candidates {
-            if !self.candidates.contains(origins) {
-                self.candidates.push(origins.clone());
-            }
-        }
-        for path in &other.hidden {
-            if !self.hidden.contains(path) {
-                self.hidden.push(path.clone());
-            }
-        }
-        self.is_mixed |= other.is_mixed;
-    }
-}
-
-impl From<Trace> for Term {
-    fn from(trace: Trace) -> Self {
-        Self::Traced(Rc::new(trace))
-    }
-}
 
 impl Evaluator<'_> {
     pub(super) fn summarised_argument(self, instance: &Instance, name: &str) -> Outcome {
@@ -207,39 +149,6 @@ impl Evaluator<'_> {
             |&&at: &&usize| key.as_ref().is_none_or(|key| self.instance(at).is_ok_and(|instance| instance.key == *key));
         let positions = self.document.instances_of(path, block).iter().filter(is_meant);
         Ok(Trace::of(positions.map(|&position| Origin { position, attribute: attribute.clone() }).collect()).into())
-    }
-
-    /// The resources that went into a term.
-    pub(super) fn trace(self, term: &Term) -> Outcome<Trace> {
-        self.spend(1)?;
-        let mut trace = Trace::default();
-        match term {
-            Term::Traced(known) => trace = Trace::clone(known),
-            Term::Resource(position) => trace = Trace::of([Origin { position: *position, attribute: None }].into()),
-            Term::String(text) if has_holes(text) => {
-                let (address, attribute) = as_symbol(text).ok_or(Stop::Unknown)?;
-                let position = self.document.position_of(&address).ok_or(Stop::Unknown)?;
-                trace = Trace::of([Origin { position, attribute: Some(attribute.to_owned()) }].into());
-            }
-            Term::List(list) => {
-                let mut origins = Vec::new();
-                for item in &list.items {
-                    let mut item = self.trace(item)?;
-                    origins.extend(item.candidates.drain(..).flat_map(|origins| origins.to_vec()));
-                    trace.absorb(&item);
-                }
-                trace.absorb(&Trace::of(origins.into()));
-            }
-            Term::Map(map) => {
-                for entry in map.entries.values() {
-                    trace.absorb(&self.trace(entry)?);
-                }
-            }
-            Term::Null => {}
-            Term::Bool(_) | Term::Number(_) | Term::String(_) => trace.is_mixed = true,
-            Term::Unknown | Term::Module(_) => return Err(Stop::Unknown),
-        }
-        Ok(trace)
     }
 }
 

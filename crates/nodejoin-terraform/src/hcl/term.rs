@@ -6,7 +6,7 @@ use std::rc::Rc;
 use nodejoin_core::symbolic::{UNKNOWN, has_holes};
 
 use super::holes;
-use super::references::Trace;
+use super::trace::Trace;
 use crate::workspace::Value;
 use crate::workspace::address::ModulePath;
 

@@ -23,6 +23,7 @@ pub(super) fn call(name: &str, arguments: &[Term]) -> Outcome<Option<Term>> {
             let stop = if has_holes(&text) { Stop::Unknown } else { Stop::Invalid };
             Term::from(&serde_json::from_str::<Value>(&text).map_err(|_| stop)?)
         }
+        "yamldecode" => super::yaml::decode(&argument.text()?)?,
         "base64encode" => Term::string(base64(&argument.text()?)),
         "base64gzip" => Term::string(base64_gzip(&argument.text()?)?),
         "base64decode" => {

@@ -5,6 +5,7 @@ pub(super) mod encoding;
 mod format;
 mod network;
 mod strings;
+mod yaml;
 
 use std::path::Path;
 
