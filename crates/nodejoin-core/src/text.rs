@@ -65,7 +65,7 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let quote = r#"\\*["']"#;
     let bare = r#"[^\s"'\\,;&\[][^\s"'\\,;&]*"#;
     let quoted = r#"[^"'\\]+"#;
-    let password = r"(?i:password|passwd|passphrase|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
+    let password = r"(?i:password|passwd|passphrase|_pass|_pwd|licen[cs]e[_-]?key|auth[_-]?key|dockerconfigjson|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
     let token = r"(?i:token|secret|signature|credential|activation[_-]?code)";
     [
         r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?-----END [A-Z ]*PRIVATE KEY-----|.+)".to_owned(),
@@ -74,10 +74,16 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(k8s-aws-v1\.)[A-Za-z0-9_=-]+".to_owned(),
         r"()eyJ[A-Za-z0-9_-]{8,}(?:\.[A-Za-z0-9_=-]*){0,2}".to_owned(),
         r"()(?:AKIA|ASIA)[A-Z0-9]{16}".to_owned(),
-        r"()(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[A-Za-z0-9_-]{16,}".to_owned(),
+        r"()(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|tskey-|hvs\.|dckr_pat_)[A-Za-z0-9_-]{16,}".to_owned(),
         format!(r"((?i:authorization)(?:{quote})?[:=] ?\[?(?:{quote})?(?i:basic|bearer|token|x-aws-sts) +){bare}"),
         r"((?i:bearer) +)[A-Za-z0-9._~+/=-]{12,}".to_owned(),
         r"(://[^/\s:@]*:)[^/\s]+(?<after>@)".to_owned(),
+        r"(https?://)[A-Za-z0-9_-]{16,}(?<after>@)".to_owned(),
+        r"(hooks\.slack\.com/[a-z]+/|/api/webhooks/)[A-Za-z0-9/_-]+".to_owned(),
+        // "-----BEGIN", in base64.
+        r"()LS0tLS1CRUdJTi[A-Za-z0-9+/=]{16,}".to_owned(),
+        format!(r"({quote}auth{quote}: ?{quote})[A-Za-z0-9+/=]+"),
+        format!(r"((?i:aws_secret_access_key|aws_session_token) +(?:{quote})?)[A-Za-z0-9+/=]{{20,}}"),
         r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
         r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
         format!(r"((?:{password}|{token})(?:{quote})? ?[:=] ?{quote}){quoted}"),
@@ -95,7 +101,9 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Replaces the tokens, keys and passwords in `raw`.
 pub fn redact(raw: &str) -> String {
     let replacement = format!("${{1}}{REDACTED}${{after}}");
-    SECRETS.iter().fold(raw.to_owned(), |text, secret| secret.replace_all(&text, &replacement).into_owned())
+    SECRETS.iter().fold(raw.to_owned(), |text, secret| {
+        if secret.is_match(&text) { secret.replace_all(&text, &replacement).into_owned() } else { text }
+    })
 }
 
 #[cfg(test)]
@@ -118,6 +126,12 @@ mod tests {
             ("ctr pull --user AWS:hunter2 image", "ctr pull --user AWS:[redacted] image"),
             ("docker login -u bob -p hunter2 host", "docker login -u bob -p [redacted] host"),
             ("client-key-data: LS0tLS1CRUdJTg==", "client-key-data: [redacted]"),
+            ("DB_PASS=hunter2 PWD=/root", "DB_PASS=[redacted] PWD=/root"),
+            ("clone https://0123456789abcdef0123@example.com/a", "clone https://[redacted]@example.com/a"),
+            ("https://hooks.slack.com/services/T0/B0/abc: x", "https://hooks.slack.com/services/[redacted]: x"),
+            ("echo LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVkt | base64", "echo [redacted] | base64"),
+            (r#"{"auth":"Ym9iOmh1bnRlcjI="}"#, r#"{"auth":"[redacted]"}"#),
+            ("set aws_secret_access_key wJalrXUtnFEMI/K7MDENG/bPx", "set aws_secret_access_key [redacted]"),
             ("token: fake-token-12345678", "token: [redacted]"),
             (r"-----BEGIN EC PRIVATE KEY-----\nMHcCAQ", "-----BEGIN EC PRIVATE KEY-----[redacted]"),
         ] {

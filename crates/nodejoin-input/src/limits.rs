@@ -47,6 +47,8 @@ pub enum LimitExceeded {
     Ratio(u64),
     #[error("it needs a temporary file of more than {} MiB, which is the limit", .0 / MIB)]
     Spooled(u64),
+    #[error("a member's name and attributes take more than {} KiB, which is the limit", .0 >> 10)]
+    Headers(u64),
 }
 
 impl From<LimitExceeded> for io::Error {

@@ -1,9 +1,13 @@
+use std::cell::Cell;
 use std::io::{self, BufReader, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use crate::limits::Budget;
+use crate::limits::{Budget, Metered};
 use crate::{LimitExceeded, Problem, Visitor, peek, spool, zstd};
+
+/// Bytes of name and attributes for one member of a tar archive.
+const LONGEST_HEADERS: u64 = 64 << 10;
 
 /// How a stream is packed, by its first bytes: users rename files freely.
 enum Packing {
@@ -60,8 +64,17 @@ impl Unpacker<'_> {
     }
 
     fn tar(&mut self, name: &str, stream: impl Read, depth: usize) -> io::Result<()> {
+        // The reader keeps a member's headers in memory, whatever size they claim.
+        let allowance = Cell::new(LONGEST_HEADERS);
+        let stream = Metered::new(stream, |bytes| {
+            allowance.set(allowance.get().checked_sub(bytes).ok_or(LimitExceeded::Headers(LONGEST_HEADERS))?);
+            Ok(())
+        });
         for entry in tar::Archive::new(stream).entries()? {
             let mut entry = entry?;
+            let stored =
+                if entry.header().entry_type().is_gnu_sparse() { entry.header().entry_size()? } else { entry.size() };
+            allowance.set(stored.saturating_add(LONGEST_HEADERS));
             self.budget.count_member()?;
             // This leaves out sparse files too, which could claim any size.
             if entry.header().entry_type().is_file() {

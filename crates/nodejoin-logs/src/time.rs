@@ -23,7 +23,15 @@ impl WallTime {
         Self::new(date.month().into(), date.day().into(), micros % DAY)
     }
 
-    pub(crate) fn since(self, earlier: Self) -> Elapsed {
+    pub(crate) fn is_after(self, other: Self) -> bool {
+        self.since(other) > Elapsed::ZERO
+    }
+
+    pub(crate) fn later(self, other: Self) -> Self {
+        if other.is_after(self) { other } else { self }
+    }
+
+    fn since(self, earlier: Self) -> Elapsed {
         Elapsed((self.0 - earlier.0 + YEAR / 2).rem_euclid(YEAR) - YEAR / 2)
     }
 }

@@ -4,7 +4,7 @@ use nodejoin_core::Cause;
 
 use super::call_wording::Wording;
 use super::trouble::{Fault, Symptom, Trouble};
-use crate::observe::Call;
+use crate::observe::{Call, is_service_address};
 use crate::rules::{Failure, Role, Service, Speaker, Step};
 use crate::timeline::Entry;
 
@@ -155,6 +155,10 @@ fn cause(entry: &Entry, call: Call) -> Option<Verdict> {
         (Some(Service::Aws), _) if failure.is_silence() => Is(Cause::AwsApi),
         (Some(Service::Aws), _) if failure.is_tls() => OneOf(&[Cause::Proxy, Cause::AwsApi, Cause::Dns]),
         (Some(Service::Registry), _) => registry(entry, failure),
+        // This is also how the metadata service answers a script without a token.
+        (Some(Service::Download), Failure::Unauthorized) if entry.name("host").is_none() => {
+            OneOf(&[Cause::Imds, Cause::Download])
+        }
         (Some(Service::Download), _) => Is(Cause::Download),
         _ => return None,
     })
@@ -165,6 +169,9 @@ fn cluster(entry: &Entry, failure: Failure) -> Option<Verdict> {
     let host = entry.name("host").unwrap_or_default();
     let is_plugin = entry.speaker.is(Role::NetworkPlugin);
     Some(match failure {
+        _ if entry.speaker == Speaker::Unknown && is_service_address(host) => {
+            OneOf(&[Cause::CniFailing, Cause::CniMissing, Cause::ApiUnreachable])
+        }
         _ if failure.is_tls() => Is(Cause::ApiTls),
         // The plugin runs, so the kubelet reaches the API server. What fails is the Service address or its account.
         Failure::Unauthorized | Failure::Forbidden if is_plugin => Is(Cause::CniFailing),

@@ -1,5 +1,6 @@
 //! Which fault brings about which.
 
+#[allow(clippy::enum_glob_use, reason = "the file is a table of causes")]
 use nodejoin_core::Cause::{self, *};
 
 use super::trouble::Fault;

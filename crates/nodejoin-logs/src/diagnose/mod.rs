@@ -9,8 +9,10 @@ mod progress;
 mod standing;
 mod trouble;
 mod undecided;
+mod unit_troubles;
 mod units;
 
+use foldhash::HashMap;
 use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
 
 use self::findings::Findings;
@@ -21,14 +23,22 @@ use crate::timeline::Timeline;
 /// More symptoms than this only repeat each other.
 const MOST_SYMPTOMS: usize = 3;
 
+/// Of the nodes that are undetermined in the same way, this many get commands of their own.
+const MOST_EXAMPLES: usize = 3;
+
 pub(crate) fn report(timelines: &[Timeline]) -> Report {
     let mut findings = Findings::default();
     let (mut nodes, mut next) = (Vec::new(), Vec::new());
+    let mut alike = HashMap::default();
     for diagnosis in timelines.iter().map(Diagnosis::of) {
         let node = node(&diagnosis, findings.add(&diagnosis));
         if node.verdict == Verdict::Undetermined {
-            for command in undecided::next(&diagnosis, &node.remaining) {
-                push_new(&mut next, Text::new(&command));
+            let count: &mut usize = alike.entry(node.remaining.clone()).or_default();
+            *count += 1;
+            if *count <= MOST_EXAMPLES {
+                for command in undecided::next(&diagnosis, &node.remaining) {
+                    push_new(&mut next, Text::new(&command));
+                }
             }
         }
         nodes.push(node);

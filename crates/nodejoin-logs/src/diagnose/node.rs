@@ -8,6 +8,7 @@ use super::causality::{explains, share_a_path};
 use super::progress::Progress;
 use super::standing::Standing;
 use super::trouble::{Fault, Symptom, Trouble};
+use super::unit_troubles;
 use crate::rules::Speaker;
 use crate::timeline::{Entry, Timeline};
 
@@ -39,31 +40,10 @@ pub(super) struct Diagnosis<'t> {
 impl<'t> Diagnosis<'t> {
     pub(super) fn of(timeline: &'t Timeline) -> Self {
         let progress = Progress::of(&timeline.entries);
-        let (mut faults, mut symptoms) = (Vec::new(), Vec::new());
-        for trouble in progress.entries.iter().filter_map(|entry| Trouble::of(entry)).chain(progress.units.troubles()) {
-            match trouble {
-                Trouble::Fault(mut fault) => {
-                    fault.failed_unit = fault.failed_unit.or_else(|| progress.units.failure_over(fault.entry));
-                    faults.push(fault);
-                }
-                Trouble::Symptom(symptom) => symptoms.push(symptom),
-            }
-        }
-        let standing = |fault: &Fault<'_>| Standing::of(fault, timeline, &progress);
-        faults.retain(|fault| standing(fault) != Standing::Unrelated && !progress.has_healed(fault));
-        if faults.iter().any(|fault| standing(fault) != Standing::Doubtful) {
-            faults.retain(|fault| standing(fault) != Standing::Doubtful);
-        }
-        symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry));
-        symptoms.sort_by_key(|symptom| (symptom.causes.is_empty(), symptom.blocks, symptom.causes.len()));
-
-        let origin = faults.iter().find_map(|fault| fault.entry.began());
-        faults.sort_by_key(|fault| {
-            let began = fault.entry.began().zip(origin).and_then(|(began, origin)| began.since(origin));
-            (standing(fault), fault.blocks, fault.is_wrapper, began.is_none(), began)
-        });
-        let ready = progress.ready().filter(|_| !faults.iter().any(|fault| fault.despite_ready));
-        let was_ready = progress.ready().is_some();
+        let (faults, symptoms) = troubles(&progress);
+        let (faults, symptoms) = (lasting_faults(faults, timeline, &progress), lasting_symptoms(symptoms, &progress));
+        let ready = progress.ready.filter(|_| !faults.iter().any(|fault| fault.despite_ready));
+        let was_ready = progress.ready.is_some();
         let root = if ready.is_some() { None } else { root(&faults, was_ready) };
         Self { timeline, progress, ready, chain: chain(faults, root), symptoms }
     }
@@ -81,10 +61,47 @@ impl<'t> Diagnosis<'t> {
     }
 }
 
+fn troubles<'t>(progress: &Progress<'t>) -> (Vec<Fault<'t>>, Vec<Symptom<'t>>) {
+    let (mut faults, mut symptoms) = (Vec::new(), Vec::new());
+    let in_lines = progress.entries.iter().filter_map(|entry| Trouble::of(entry));
+    for trouble in in_lines.chain(unit_troubles::of(&progress.units)) {
+        match trouble {
+            Trouble::Fault(mut fault) => {
+                fault.failed_unit = fault.failed_unit.or_else(|| progress.units.failure_over(fault.entry));
+                faults.push(fault);
+            }
+            Trouble::Symptom(symptom) => symptoms.push(symptom),
+        }
+    }
+    (faults, symptoms)
+}
+
+/// The faults on the join path that never healed, in order of rank.
+fn lasting_faults<'t>(faults: Vec<Fault<'t>>, timeline: &Timeline, progress: &Progress<'_>) -> Vec<Fault<'t>> {
+    let mut faults: Vec<_> = (faults.into_iter().map(|fault| (Standing::of(&fault, timeline, progress), fault)))
+        .filter(|(standing, fault)| *standing != Standing::Unrelated && !progress.has_healed(fault))
+        .collect();
+    if faults.iter().any(|(standing, _)| *standing != Standing::Doubtful) {
+        faults.retain(|(standing, _)| *standing != Standing::Doubtful);
+    }
+    let origin = faults.iter().find_map(|(_, fault)| fault.entry.began());
+    faults.sort_by_cached_key(|(standing, fault)| {
+        let began = fault.entry.began().zip(origin).and_then(|(began, origin)| began.since(origin));
+        (*standing, fault.blocks, fault.is_wrapper, began.is_none(), began)
+    });
+    faults.into_iter().map(|(_, fault)| fault).collect()
+}
+
+fn lasting_symptoms<'t>(mut symptoms: Vec<Symptom<'t>>, progress: &Progress<'_>) -> Vec<Symptom<'t>> {
+    symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry));
+    symptoms.sort_by_key(|symptom| (symptom.causes.is_empty(), symptom.blocks, symptom.causes.len()));
+    symptoms
+}
+
 /// `faults` are in order of rank.
 fn root(faults: &[Fault<'_>], was_ready: bool) -> Option<usize> {
     let candidates = || (0..).zip(faults).filter(|(_, fault)| fault.despite_ready || !was_ready);
-    // From the first in rank, follow the explanations to their end. The bound ends a circle.
+    // From the first in rank, follow the explanations to their end. No cause is visited twice, which ends a circle.
     let (mut root, _) = candidates().next()?;
     let mut visited = vec![faults[root].cause];
     loop {

@@ -2,13 +2,14 @@
 
 use std::cmp::Ordering;
 
+use foldhash::HashMap;
 use nodejoin_core::Cause;
 
 use super::calls;
 use super::trouble::Fault;
 use super::units::Units;
 use crate::observe::Kind;
-use crate::rules::{Condition, Meaning, Role, Signature, Step, clue};
+use crate::rules::{Condition, Meaning, Role, Signature, Speaker, Step, clue};
 use crate::time::Elapsed;
 use crate::timeline::Entry;
 
@@ -26,6 +27,9 @@ pub(super) struct Progress<'t> {
     pub(super) entries: Vec<&'t Entry>,
     pub(super) units: Units<'t>,
     milestones: Vec<(Step, &'t Entry)>,
+    by_speaker: HashMap<&'t Speaker, Vec<&'t Entry>>,
+    /// The line that shows the node Ready, unless something takes it back.
+    pub(super) ready: Option<&'t Entry>,
 }
 
 impl<'t> Progress<'t> {
@@ -42,7 +46,12 @@ impl<'t> Progress<'t> {
     fn from_entries(entries: Vec<&'t Entry>) -> Self {
         let milestones =
             entries.iter().flat_map(|&entry| proves(entry).into_iter().map(move |step| (step, entry))).collect();
-        Self { units: Units::of(&entries), entries, milestones }
+        let mut by_speaker: HashMap<_, Vec<_>> = HashMap::default();
+        for &entry in &entries {
+            by_speaker.entry(&entry.speaker).or_default().push(entry);
+        }
+        let progress = Self { units: Units::of(&entries), entries, milestones, by_speaker, ready: None };
+        Self { ready: progress.find_ready(), ..progress }
     }
 
     fn admits(&self, entry: &Entry) -> bool {
@@ -61,8 +70,7 @@ impl<'t> Progress<'t> {
         self.proofs(step).next().is_some()
     }
 
-    /// The line that shows the node Ready, unless something takes it back.
-    pub(super) fn ready(&self) -> Option<&'t Entry> {
+    fn find_ready(&self) -> Option<&'t Entry> {
         let stands = |ready: &&Entry| {
             let mut not_ready = self.entries.iter().filter(|entry| entry.observation.is_clue(clue::NOT_READY));
             not_ready.all(|entry| ready.ended_after(entry)) && !self.units.kubelet_died_after(ready)
@@ -73,7 +81,7 @@ impl<'t> Progress<'t> {
     /// Whether the node passed `step` after `trouble`. Where the order is unknown it is taken to have: a wrong answer
     /// is worse than none.
     pub(super) fn got_past(&self, step: Step, trouble: &Entry) -> bool {
-        let is_ready = self.ready().is_some();
+        let is_ready = self.ready.is_some();
         let mut proofs = self.proofs(step).filter(|(_, proof)| !std::ptr::eq(*proof, trouble));
         proofs.any(|(passed, proof)| match proof.ended(trouble) {
             Some(Ordering::Less | Ordering::Equal) => false,
@@ -99,8 +107,8 @@ impl<'t> Progress<'t> {
             fault.entry.speaker.role(),
             Some(Role::Bootstrap | Role::Kubelet | Role::NetworkPlugin | Role::ControlPlane)
         );
-        let mut later =
-            self.entries.iter().filter(|entry| entry.speaker == fault.entry.speaker && entry.ended_after(fault.entry));
+        let own = self.by_speaker.get(&fault.entry.speaker).into_iter().flatten();
+        let mut later = own.filter(|entry| entry.ended_after(fault.entry));
         later.any(|entry| match (&entry.observation.kind, &fault.entry.observation.kind, entry.observation.meaning()) {
             (.., Some(Meaning::Recovery(causes))) => causes.contains(&fault.cause),
             (Kind::Call(new), Kind::Call(old), _)

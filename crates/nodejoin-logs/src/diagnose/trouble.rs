@@ -72,7 +72,7 @@ impl<'t> Trouble<'t> {
                 ..Fault::new(entry, rule.cause, rule.blocks, message())
             })),
             Meaning::Symptom { causes, blocks, next } => {
-                Some(symptom(causes.clone(), *blocks, next.as_ref().map(|next| next.render(names))))
+                Some(symptom(causes.clone(), *blocks, next.as_ref().map(|next| next.render_command(names))))
             }
             _ => None,
         }

@@ -17,16 +17,13 @@ pub(super) fn remaining(diagnosis: &Diagnosis<'_>) -> Vec<Cause> {
         Stage::Network | Stage::Iam => true,
         stage => !diagnosis.progress.has_passed(Step::proving(stage)),
     };
-    let ahead = || Cause::ALL.iter().copied().filter(is_ahead).collect::<Vec<_>>();
+    // A node that was Ready and is no more may have lost anything since its bootstrap.
+    let can_relapse = |cause: &Cause| (Stage::Network..=Stage::Ready).contains(&cause.stage());
+    let all = Cause::ALL.iter().copied();
     match diagnosis.symptoms.first() {
         Some(symptom) if !symptom.causes.is_empty() => symptom.causes.clone(),
-        _ => Some(ahead()).filter(|_| !diagnosis.progress.has_passed(Step::Ready)).unwrap_or_else(|| {
-            Cause::ALL
-                .iter()
-                .copied()
-                .filter(|cause| (Stage::Network..=Stage::Ready).contains(&cause.stage()))
-                .collect()
-        }),
+        _ if diagnosis.progress.has_passed(Step::Ready) => all.filter(can_relapse).collect(),
+        _ => all.filter(is_ahead).collect(),
     }
 }
 

@@ -1,21 +1,19 @@
-//! What systemd did: which unit a fault brought down, and whether the kubelet was left dead.
+//! What systemd did: which unit a fault brought down, and whether it came back.
 
 use std::cmp::Ordering;
 
 use nodejoin_core::Cause;
 
-use super::trouble::{Fault, Symptom, Trouble};
-use crate::rules::{Meaning, Role, Speaker, Step, UnitEvent};
+use super::trouble::Fault;
+use crate::rules::{Meaning, Role, Speaker, UnitEvent};
 use crate::timeline::Entry;
 
 /// systemd reports a unit's failure within this many records of the unit's last words.
 const NEARBY: u64 = 10;
 
-const FOR_GOOD: &str = "For good, run a step that can fail as the kubelet's `ExecStartPre=`, under `Restart=always`.";
-
 /// A unit, by its name or, as older systemd and the console give it, by its description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Unit<'t> {
+pub(super) enum Unit<'t> {
     Kubelet,
     Runtime(&'t str),
     Other(&'t str),
@@ -60,10 +58,10 @@ pub(super) fn has_unit_name(entry: &Entry) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Event<'t> {
-    unit: Unit<'t>,
-    what: UnitEvent,
-    entry: &'t Entry,
+pub(super) struct Event<'t> {
+    pub(super) unit: Unit<'t>,
+    pub(super) what: UnitEvent,
+    pub(super) entry: &'t Entry,
 }
 
 pub(super) struct Units<'t>(Vec<Event<'t>>);
@@ -77,17 +75,17 @@ impl<'t> Units<'t> {
         Self(entries.iter().filter_map(event).collect())
     }
 
-    fn all(&self, what: UnitEvent) -> impl Iterator<Item = Event<'t>> {
-        self.0.iter().copied().filter(move |event| event.what == what)
+    pub(super) fn events(&self) -> impl Iterator<Item = Event<'t>> {
+        self.0.iter().copied()
     }
 
-    fn followed_by(&self, event: Event<'_>, what: UnitEvent) -> bool {
-        self.all(what).any(|later| later.unit == event.unit && later.entry.ended_after(event.entry))
+    fn all(&self, what: UnitEvent) -> impl Iterator<Item = Event<'t>> {
+        self.events().filter(move |event| event.what == what)
     }
 
     /// Whether the unit's failure is the last that is known of it. Older systemd names a unit when it fails but only
     /// describes it when it starts; the description is in the failure's next line.
-    fn stays_down(&self, failure: Event<'_>) -> bool {
+    pub(super) fn stays_down(&self, failure: Event<'_>) -> bool {
         let is_same = |other: &Event<'_>| {
             let gap = other.entry.records_after(failure.entry).or(failure.entry.records_after(other.entry));
             other.unit == failure.unit
@@ -121,12 +119,11 @@ impl<'t> Units<'t> {
     pub(super) fn failure_over(&self, fault: &Entry) -> Option<&'t Entry> {
         let has_own_unit =
             matches!(fault.speaker.role(), Some(Role::Kubelet | Role::Os | Role::Controller | Role::ControlPlane));
-        let gap = |failure: &Event<'_>| match failure.entry.records_after(fault) {
+        let gap = |failure: Event<'_>| match failure.entry.records_after(fault) {
             _ if failure.unit.runs(&fault.speaker) => Some(0),
             gap => gap.filter(|gap| (1..=NEARBY).contains(gap) && !has_own_unit),
         };
-        let failures = self.all(UnitEvent::Failed).filter_map(|failure| Some((gap(&failure)?, failure.entry)));
-        failures.min_by_key(|(gap, failure)| (!has_unit_name(failure), *gap)).map(|(_, failure)| failure)
+        nearest(self.all(UnitEvent::Failed), gap).map(|failure| failure.entry)
     }
 
     /// Whether the unit in which `fault` was said succeeded later. For the kubelet and the runtime "Started" shows only
@@ -141,85 +138,27 @@ impl<'t> Units<'t> {
         }
     }
 
-    pub(super) fn troubles(&self) -> Vec<Trouble<'t>> {
-        let mut troubles = Vec::new();
-        for &event in &self.0 {
-            let was_retried =
-                || self.followed_by(event, UnitEvent::Started) || self.followed_by(event, UnitEvent::Starting);
-            match (event.unit, event.what) {
-                (Unit::Kubelet, UnitEvent::DependencyFailed) if !was_retried() => {
-                    troubles.push(self.dead_kubelet(event.entry));
-                }
-                (Unit::Kubelet, UnitEvent::StartLimit) if !was_retried() => {
-                    troubles
-                        .push(kubelet_symptom(event.entry, "the kubelet failed too often, and systemd gave up on it"));
-                }
-                (Unit::Kubelet, UnitEvent::Failed) => {
-                    troubles.push(kubelet_symptom(event.entry, "the kubelet's unit failed"));
-                }
-                (Unit::Runtime(name), UnitEvent::Failed) if self.stays_down(event) => {
-                    troubles.push(Trouble::Fault(Fault {
-                        is_wrapper: true,
-                        fix: Some(format!("Read why with `journalctl -b -u {name}`.")),
-                        ..Fault::new(
-                            event.entry,
-                            Cause::Runtime,
-                            Step::Kubelet,
-                            format!("{name}.service failed and stayed down"),
-                        )
-                    }));
-                }
-                _ => {}
-            }
-        }
-        troubles
+    /// Whether systemd started the unit again after `event`, or tried to.
+    pub(super) fn was_retried(&self, event: Event<'_>) -> bool {
+        let mut starts = self.all(UnitEvent::Starting).chain(self.all(UnitEvent::Started));
+        starts.any(|start| start.unit == event.unit && start.entry.ended_after(event.entry))
     }
 
-    /// systemd never retries a start job whose dependency failed, even once the dependency has recovered.
-    fn dead_kubelet(&self, entry: &'t Entry) -> Trouble<'t> {
-        let before = self.all(UnitEvent::Failed).filter(|failure| failure.unit != Unit::Kubelet);
-        let before = before
-            .filter_map(|failure| Some((entry.records_after(failure.entry).filter(|gap| *gap <= NEARBY)?, failure)));
-        let required =
-            before.min_by_key(|(gap, failure)| (!has_unit_name(failure.entry), *gap)).map(|(_, failure)| failure);
+    /// The failure that made systemd give up on starting `dependant`.
+    pub(super) fn failed_dependency(&self, dependant: Event<'_>) -> Option<Event<'t>> {
+        let failures = || self.all(UnitEvent::Failed).filter(|failure| failure.unit != dependant.unit);
+        let gap = |failure: Event<'_>| dependant.entry.records_after(failure.entry).filter(|gap| *gap <= NEARBY);
         // Only the first and last of a unit's failures are kept, and a runtime that restarts has many between them.
         let is_failing_runtime = |failure: &Event<'_>| {
             matches!(failure.unit, Unit::Runtime(_))
-                && failure.entry.began_relative_to(entry).is_some_and(Ordering::is_lt)
+                && failure.entry.began_relative_to(dependant.entry).is_some_and(Ordering::is_lt)
         };
-        let required = required.or_else(|| self.all(UnitEvent::Failed).find(is_failing_runtime));
-        let (message, fix) = match required.map(|failure| (unit_name(failure.entry), self.stays_down(failure))) {
-            Some((name, false)) => (
-                format!(
-                    "{name} failed and then recovered, but the kubelet requires it and systemd did not try the kubelet again"
-                ),
-                format!("Run `systemctl restart kubelet` now. {FOR_GOOD}"),
-            ),
-            Some((name, true)) => (
-                format!("the kubelet requires {name}, which failed, and systemd will not try the kubelet again"),
-                format!("Once {name} works, run `systemctl restart kubelet`. {FOR_GOOD}"),
-            ),
-            None => (
-                "a unit that the kubelet requires failed, and systemd will not try the kubelet again".to_owned(),
-                format!("Find it with `systemctl --failed`, and restart it and the kubelet. {FOR_GOOD}"),
-            ),
-        };
-        Trouble::Fault(Fault {
-            is_wrapper: true,
-            fix: Some(fix),
-            failed_unit: required.map(|failure| failure.entry),
-            ..Fault::new(entry, Cause::DependencyDead, Step::Kubelet, message)
-        })
+        nearest(failures(), gap).or_else(|| failures().find(is_failing_runtime))
     }
 }
 
-fn kubelet_symptom<'t>(entry: &'t Entry, message: &str) -> Trouble<'t> {
-    use Cause::{HostSetup, ImageMissing, IptablesLock, KubeletConfig, Registry, Runtime, ScriptFailed};
-    Trouble::Symptom(Symptom {
-        entry,
-        causes: vec![KubeletConfig, HostSetup, Runtime, IptablesLock, ScriptFailed, Registry, ImageMissing],
-        blocks: Step::Kubelet,
-        message: message.to_owned(),
-        next: Some("journalctl -b -u kubelet --no-pager".to_owned()),
-    })
+/// Of the events that have a `gap`, the nearest that names its unit, or else the nearest.
+fn nearest<'t>(events: impl Iterator<Item = Event<'t>>, gap: impl Fn(Event<'t>) -> Option<u64>) -> Option<Event<'t>> {
+    let near = events.filter_map(|event| Some((gap(event)?, event)));
+    near.min_by_key(|(gap, event)| (!has_unit_name(event.entry), *gap)).map(|(_, event)| event)
 }

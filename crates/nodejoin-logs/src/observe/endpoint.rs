@@ -17,6 +17,10 @@ pub(super) struct Endpoint<'a> {
     pub(super) path: Option<&'a str>,
 }
 
+/// These bound the work on a line that is all addresses.
+const MOST_ADDRESSES: usize = 64;
+const LONGEST_ADDRESS: usize = 4096;
+
 /// The words that Go, curl, Python and etcd put before an address.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
     let leads = r#"(?i-u)https?://|dial tcp[46]?:? (?:lookup )?|resolve host:? '?|connect(?:ing|ion)? to (?:the server )?|host='|addr: ?"|->"#;
@@ -25,12 +29,14 @@ static LEAD: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn endpoints(message: &str) -> impl Iterator<Item = Endpoint<'_>> {
     LEAD.find_iter(message.as_bytes())
+        .take(MOST_ADDRESSES)
         .filter_map(|lead| Endpoint::parse(lead.start(), &message[lead.end()..], lead.as_bytes().ends_with(b"//")))
         .filter(|endpoint| !endpoint.is_documentation())
 }
 
 impl<'a> Endpoint<'a> {
     fn parse(at: usize, text: &'a str, is_url: bool) -> Option<Self> {
+        let text = &text[..text.floor_char_boundary(LONGEST_ADDRESS)];
         let (address, after) =
             text.split_at(text.find([' ', '"', '\'', ',', ';', ')', '}', '>']).unwrap_or(text.len()));
         let (authority, path) = address.split_at(address.find(['/', '?']).unwrap_or(address.len()));
@@ -60,8 +66,7 @@ impl<'a> Endpoint<'a> {
         let path = self.path.unwrap_or_default();
         let has_any = |parts: &[&str]| parts.iter().any(|part| host.contains(part));
         let is_aws = has_any(&[".amazonaws.com", ".api.aws"]);
-        let is_kubernetes_path =
-            path.starts_with("/api/v1") || path.starts_with("/apis") || SERVICE_ADDRESSES.contains(&&*host);
+        let is_kubernetes_path = path.starts_with("/api/v1") || path.starts_with("/apis") || is_service_address(&host);
         Some(match self.port {
             _ if matches!(&*host, "169.254.169.254" | "[fd00:ec2::254]") => Service::Metadata,
             Some(3988) => Service::KopsController,
@@ -92,8 +97,11 @@ impl<'a> Endpoint<'a> {
     }
 }
 
-/// The `kubernetes` Service in the default ranges of EKS, kubeadm, kops and kube-aws.
-const SERVICE_ADDRESSES: [&str; 5] = ["10.100.0.1", "172.20.0.1", "10.96.0.1", "100.64.0.1", "10.3.0.1"];
+/// Whether `host` is the `kubernetes` Service, which only pods call, in the default range of EKS, kubeadm, kops or
+/// kube-aws.
+pub(crate) fn is_service_address(host: &str) -> bool {
+    matches!(host.split(':').next(), Some("10.100.0.1" | "172.20.0.1" | "10.96.0.1" | "100.64.0.1" | "10.3.0.1"))
+}
 
 const REGISTRIES: [&str; 9] = [
     ".ecr.",

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::speakers::Speakers;
 use super::{Kind, Observation, Observer};
-use crate::read::Record;
+use crate::read::{Header, Record};
 use crate::rules::{Meaning, Speaker};
 
 /// A line, with who wrote it and what it shows.
@@ -19,6 +19,8 @@ pub(crate) struct Heard<'a> {
 pub(crate) struct Listener<'o, 'r> {
     observer: &'o mut Observer<'r>,
     speakers: Speakers,
+    /// Whether the lines are those of a script. Unknown until the first.
+    in_script: Option<bool>,
     /// The last message, if it named no failure and the next line may give one.
     unfinished: Vec<u8>,
     unfinished_is_command: bool,
@@ -34,6 +36,7 @@ impl<'o, 'r> Listener<'o, 'r> {
             lenders: observer.rules.borrowed_names().map(|name| (name, None)).collect(),
             observer,
             speakers: Speakers::default(),
+            in_script: None,
             unfinished: Vec::new(),
             unfinished_is_command: false,
             joined: Vec::new(),
@@ -46,17 +49,20 @@ impl<'o, 'r> Listener<'o, 'r> {
         if is_prompt {
             self.speakers.forget();
         }
+        let in_script = self.in_script.get_or_insert_with(|| opens_script(record.message));
+        *in_script = *in_script && !ends_script(record);
+        let is_code = is_prompt || *in_script;
         let rules = self.observer.rules;
         let reading = self.observer.read(record.message);
         let speaker = self.speakers.of(record, reading, rules);
         self.observations.clear();
-        // A command may quote the very message that it searches for.
+        // A command may quote the very message that it searches for, or prints.
         let counts =
-            |observation: &&Rc<Observation>| !is_prompt || matches!(observation.meaning(), Some(Meaning::Clue(_)));
+            |observation: &&Rc<Observation>| !is_code || matches!(observation.meaning(), Some(Meaning::Clue(_)));
         self.observations.extend(reading.observations(&speaker).filter(counts).cloned());
 
         let (names_failure, lacks_address) = (reading.names_failure, reading.lacks_address);
-        let completes = lacks_address && !is_prompt && (self.unfinished_is_command || record.starts_mid_sentence());
+        let completes = lacks_address && !is_code && (self.unfinished_is_command || record.starts_mid_sentence());
         let is_joined = completes && self.join(record.message, &speaker);
         self.unfinished.clear();
         if !names_failure {
@@ -99,6 +105,20 @@ impl<'o, 'r> Listener<'o, 'r> {
             }
         }
     }
+}
+
+/// Bundles hold the user data and the scripts that cloud-init made of it.
+fn opens_script(line: &[u8]) -> bool {
+    const OPENINGS: [&[u8]; 4] = [b"#!", b"#cloud-", b"MIME-Version:", b"Content-Type: multipart"];
+    OPENINGS.iter().any(|opening| line.starts_with(opening))
+}
+
+/// In a paste, what a script printed may follow it.
+fn ends_script(record: &Record<'_>) -> bool {
+    let is_users_prompt = is_prompt(record.message) && !record.message.starts_with(b"#");
+    record.header != Header::default()
+        || is_users_prompt
+        || matches!(record.message, [b'`', b'`', b'`', ..] | [b'+', b' ', ..])
 }
 
 /// `$ command`, `# command`, or either after `user@host` and a folder.

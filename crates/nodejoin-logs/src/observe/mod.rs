@@ -13,10 +13,11 @@ use std::rc::Rc;
 
 pub(crate) use self::call::Call;
 use self::call::Words;
+pub(crate) use self::endpoint::is_service_address;
 pub(crate) use self::listener::{Heard, Listener};
 pub(crate) use self::normalise::normalise;
 pub(crate) use self::observer::Observer;
-use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Service, Signature, Speaker};
+use crate::rules::{Meaning, Names, Program, Role, Rule, Rules, Service, Signature, Speaker, Step, UnitEvent};
 
 /// One thing that a line shows.
 #[derive(Clone, Debug)]
@@ -57,6 +58,13 @@ impl Observation {
 
     pub(crate) fn meaning(&self) -> Option<&Meaning> {
         self.signature().map(|signature| &signature.meaning)
+    }
+
+    pub(crate) fn milestone(&self) -> Option<Step> {
+        match self.meaning()? {
+            Meaning::Milestone(step) => Some(*step),
+            _ => None,
+        }
     }
 
     pub(crate) fn is_clue(&self, name: &str) -> bool {
@@ -120,6 +128,14 @@ impl Reading {
             names_failure: !failures.is_empty(),
             lacks_address,
         }
+    }
+
+    /// Whether it says that a service was started, as only systemd does.
+    fn starts_service(&self) -> bool {
+        self.observations.iter().any(|observation| {
+            matches!(observation.meaning(), Some(Meaning::Unit(UnitEvent::Starting | UnitEvent::Started)))
+                && observation.names.get("unit").is_some_and(|unit| unit.ends_with(".service"))
+        })
     }
 
     /// What the message shows when `speaker` says it.

@@ -1,4 +1,5 @@
-//! Decides who wrote each line of a file. File names play no part: users rename files and paste many logs into one.
+//! Decides who wrote each line of a file. File names play no part here: users rename files, and paste many logs
+//! into one.
 
 use super::Reading;
 use crate::read::Record;
@@ -14,6 +15,8 @@ pub(super) struct Speakers {
     previous_was_identified: bool,
     /// The latest voice among lines without an identifier.
     heard: Speaker,
+    /// The number of the last line, if it had no time.
+    last_untimed: Option<u64>,
 }
 
 impl Speakers {
@@ -34,6 +37,9 @@ impl Speakers {
             let relays = matches!(speaker.role(), None | Some(Role::UserData));
             return relays.then(voice).flatten().unwrap_or_else(|| speaker.clone());
         }
+        if self.starts_log_below_tool(record) {
+            self.heard = Speaker::Unknown;
+        }
         match voice() {
             // A bystander's line in a paste must not silence the lines after it.
             Some(voice) if voice.is(Role::Bystander) && !record.header.from_pod => return voice,
@@ -41,12 +47,22 @@ impl Speakers {
             Some(_) if record.header.from_pod && self.heard != Speaker::Unknown => {}
             Some(voice) if record.header.from_pod && voice.is(Role::Kubelet) => {}
             Some(voice) => self.heard = voice,
+            // Without headers, systemd's lines stand unmarked among those of its units.
+            None if !record.header.from_pod && reading.starts_service() => return Speaker::Unknown,
             None => {}
         }
         match &self.heard {
             Speaker::Unknown if record.header.from_pod => Speaker::SomePod,
             heard => heard.clone(),
         }
+    }
+
+    /// Reports put a node's log below the output of `kubectl` or Terraform, with only a blank line between them.
+    fn starts_log_below_tool(&mut self, record: &Record<'_>) -> bool {
+        let is_timed = record.header.stamp.is_set();
+        let above = std::mem::replace(&mut self.last_untimed, record.line.filter(|_| !is_timed));
+        let follows_gap = above.zip(record.line).is_some_and(|(above, line)| line > above + 1);
+        is_timed && follows_gap && self.heard.is(Role::Controller)
     }
 
     /// Another command's output begins.

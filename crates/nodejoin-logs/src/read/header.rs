@@ -26,7 +26,7 @@ pub(super) fn opens_record(line: &[u8]) -> bool {
 }
 
 /// Drops indentation, Markdown's quote marks and Terraform's frame.
-fn without_margin(mut line: &[u8]) -> &[u8] {
+pub(super) fn without_margin(mut line: &[u8]) -> &[u8] {
     loop {
         line = match line {
             [b' ' | b'\t' | b'>' | 0, rest @ ..] | [0xe2, 0x94, 0x82, rest @ ..] => rest,

@@ -1,12 +1,13 @@
-//! The journal's structured text forms (`json`, `json-pretty`, `export`), and its marks between boots.
+//! The journal's structured text forms (`export`, `verbose`, and the kinds of `json`), and its marks between boots.
 
 use std::borrow::Cow;
 
 use memchr::memmem;
 use serde::Deserialize;
 
+use super::header::without_margin;
 use super::lines::LONGEST_LINE;
-use super::{Header, Sink, emit_lines};
+use super::{Header, Sink, emit_lines, stamp};
 use crate::time::{Stamp, WallTime};
 
 /// The fields of a journal entry that matter, from whichever form.
@@ -80,7 +81,7 @@ impl Boots {
 #[derive(Default)]
 pub(super) struct Journal {
     boots: Boots,
-    /// An entry of the export or pretty form whose end is still to come.
+    /// An entry of a form with many lines, whose end is still to come.
     open: Option<Entry>,
     /// The export form gives a message that has control characters as its length and then its raw bytes.
     in_raw_message: bool,
@@ -93,8 +94,15 @@ impl Journal {
 
     /// Whether `line` was part of one of these forms.
     pub(super) fn take(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) -> bool {
-        if let Some((name, value)) = field(line).or_else(|| pretty_field(line)) {
+        let bare = without_margin(line);
+        let indented_field = || self.open.as_ref().filter(|_| !self.in_raw_message).and_then(|_| field(bare));
+        if let Some((name, value)) = field(line).or_else(indented_field).or_else(|| pretty_field(bare)) {
             return self.take_field(number, name, &value, sink);
+        }
+        if let Some(time) = verbose_heading(bare) {
+            self.flush(sink);
+            self.open = Some(Entry { time: Some(time), ..Entry::default() });
+            return true;
         }
         if let Some(entry) = &mut self.open {
             if self.in_raw_message && entry.message.len() < LONGEST_LINE {
@@ -108,11 +116,12 @@ impl Journal {
                 return true;
             }
         }
-        if let Some(entry) = json_entry(number, line) {
+        if let Some(entry) = json_entry(number, bare) {
             self.boots.emit(entry, sink);
-        } else if line.starts_with(b"-- Reboot --") || (line.starts_with(b"-- Boot ") && line.ends_with(b" --")) {
+        } else if bare.starts_with(b"-- Reboot --") || (bare.starts_with(b"-- Boot ") && bare.ends_with(b" --")) {
+            self.flush(sink);
             sink.reboot();
-        } else if matches!(line, b"" | b"}") && self.open.is_some() {
+        } else if matches!(bare, b"" | b"}") && self.open.is_some() {
             self.flush(sink);
         } else {
             return false;
@@ -149,7 +158,12 @@ fn is_field_name(name: &[u8]) -> bool {
     name.len() > 2 && name.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
-/// `NAME=value`, from the export form.
+/// `Fri 2026-12-25 09:20:17.123456 UTC [s=CURSOR]`, which opens an entry of the verbose form.
+fn verbose_heading(line: &[u8]) -> Option<WallTime> {
+    stamp::full(line).filter(|(_, rest)| rest.starts_with(b" [s=")).map(|(time, _)| time)
+}
+
+/// `NAME=value`, from the export and verbose forms.
 pub(super) fn field(line: &[u8]) -> Option<(&[u8], Cow<'_, [u8]>)> {
     let [b'A'..=b'Z' | b'_', ..] = line else { return None };
     let (name, value) = line.split_at(memchr::memchr(b'=', line)?);
@@ -201,6 +215,8 @@ fn json_entry(number: u64, line: &[u8]) -> Option<Entry> {
         time: Option<String>,
     }
 
+    // `json-sse` and `json-seq` put these before each entry.
+    let line = line.strip_prefix(b"data: ").or(line.strip_prefix(b"\x1e")).unwrap_or(line);
     if !line.starts_with(b"{") || memmem::find(line, b"\"MESSAGE\"").is_none() {
         return None;
     }

@@ -5,8 +5,10 @@ mod console;
 mod header;
 mod journal;
 mod lines;
+mod nested;
 mod stamp;
 mod unwrap;
+mod wrap;
 
 use std::io::{self, Read};
 
@@ -99,7 +101,12 @@ impl Decoder {
         if record.header.program.is_some() && !self.journal.is_within_message() {
             self.console.flush(sink);
             sink.record(&record);
-        } else if !self.journal.take(number, line, sink) && !self.console.take(number, line, sink) {
+            return;
+        }
+        let is_taken = self.journal.take(number, line, sink)
+            || self.console.take(number, line, sink)
+            || nested::take(number, header::without_margin(line), sink);
+        if !is_taken {
             sink.record(&record);
         }
     }

@@ -29,7 +29,7 @@ const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/signatures
 pub(crate) mod clue {
     /// The kernel's first line.
     pub(crate) const BOOT_START: &str = "boot-start";
-    /// A line that a log without the kernel's holds once in each boot.
+    /// A line that each boot prints once, with its date.
     pub(crate) const ONCE_A_BOOT: &str = "once-a-boot";
     /// Takes back an earlier Ready.
     pub(crate) const NOT_READY: &str = "not-ready";
@@ -128,6 +128,8 @@ impl Rules {
     /// Who speaks under a syslog identifier, which may be a path.
     pub(crate) fn speaker(&self, identifier: &[u8]) -> Speaker {
         let name = identifier.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        // `journalctl -o with-unit` gives the unit in its place.
+        let name = if name == b"init.scope" { b"systemd" } else { name.strip_suffix(b".service").unwrap_or(name) };
         match self.by_identifier.get(name) {
             Some(program) => Speaker::Known(program.clone()),
             None => Speaker::Stranger(String::from_utf8_lossy(name).into()),

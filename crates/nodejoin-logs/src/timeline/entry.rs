@@ -5,13 +5,20 @@ use std::time::Duration;
 use nodejoin_core::Evidence;
 
 use crate::observe::Observation;
-use crate::rules::Speaker;
-use crate::time::{Elapsed, Stamp};
+use crate::rules::{Role, Speaker, Step};
+use crate::time::{Elapsed, Stamp, WallTime};
+
+/// A run of lines that are in order: a file, or one of several logs that were put together in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Log {
+    pub(crate) file: usize,
+    pub(crate) part: u8,
+}
 
 /// Where and when a line stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Moment {
-    pub(crate) file: usize,
+    pub(crate) log: Log,
     /// Counts the records of the file.
     pub(crate) record: u64,
     pub(crate) stamp: Stamp,
@@ -20,17 +27,17 @@ pub(crate) struct Moment {
 impl Moment {
     /// `None` if nothing tells which came first.
     pub(crate) fn order(self, other: Self) -> Option<Ordering> {
-        // Within a file the clock corrects pastes in the wrong order, but not rounding, and not a clock that was reset.
+        // Within a log the clock corrects pastes in the wrong order, but not rounding, and not a clock that was reset.
         const TRUSTED: std::ops::Range<Duration> = Duration::from_secs(2)..Duration::from_hours(12);
         let elapsed = self.stamp.since(other.stamp);
-        if self.file == other.file && !elapsed.is_some_and(|elapsed| TRUSTED.contains(&elapsed.length())) {
+        if self.log == other.log && !elapsed.is_some_and(|elapsed| TRUSTED.contains(&elapsed.length())) {
             return Some(self.record.cmp(&other.record));
         }
         elapsed.map(|elapsed| elapsed.cmp(&Elapsed::ZERO))
     }
 }
 
-/// The first and last time that one file shows an observation.
+/// The first and last time that one log shows an observation.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Span {
     pub(crate) first: Moment,
@@ -42,7 +49,7 @@ pub(crate) struct Span {
 pub(crate) struct Entry {
     pub(crate) observation: Rc<Observation>,
     pub(crate) speaker: Speaker,
-    /// One for each file that has it, and never empty.
+    /// One for each log that has it, and never empty.
     pub(super) spans: Vec<Span>,
     /// Its first line, with the number of repeats.
     pub(crate) evidence: Evidence,
@@ -53,14 +60,21 @@ impl Entry {
         self.observation.names.get(name)
     }
 
+    /// Whether it shows trouble, or progress that only a joining machine makes.
+    pub(super) fn bears_on_join(&self) -> bool {
+        let is_strangers_call = self.observation.meaning().is_none() && matches!(self.speaker, Speaker::Stranger(_));
+        (self.observation.is_trouble() && !is_strangers_call)
+            || self.speaker.is(Role::Kubelet)
+            || self.observation.milestone().is_some_and(|step| step.implies(Step::Bootstrap))
+    }
+
     pub(super) fn repeat(&mut self, moment: Moment) {
         self.evidence.count += 1;
-        if let Some(span) = self.spans.last_mut() {
-            if moment.order(span.last) == Some(Ordering::Greater) {
-                span.last = moment;
-            } else if moment.order(span.first) == Some(Ordering::Less) {
-                span.first = moment;
-            }
+        match self.spans.last_mut().filter(|span| span.first.log == moment.log) {
+            Some(span) if moment.order(span.last) == Some(Ordering::Greater) => span.last = moment,
+            Some(span) if moment.order(span.first) == Some(Ordering::Less) => span.first = moment,
+            Some(_) => {}
+            None => self.spans.push(Span { first: moment, last: moment }),
         }
     }
 
@@ -77,6 +91,11 @@ impl Entry {
     /// The calendar time of its first line.
     pub(crate) fn began(&self) -> Option<Stamp> {
         self.spans.iter().map(|span| span.first.stamp).find(|stamp| stamp.wall.is_some())
+    }
+
+    /// The calendar time of its last line in the last log that has one.
+    pub(super) fn ended_at(&self) -> Option<WallTime> {
+        self.spans.iter().rev().find_map(|span| span.last.stamp.wall)
     }
 
     /// How long it kept repeating.
@@ -122,7 +141,7 @@ impl Entry {
 
     fn shared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Span, &'a Span)> {
         (self.spans.iter())
-            .filter_map(|own| Some((own, other.spans.iter().find(|span| span.first.file == own.first.file)?)))
+            .filter_map(|own| Some((own, other.spans.iter().find(|span| span.first.log == own.first.log)?)))
     }
 
     /// The latest of its files' moments, preferring those with a calendar time.

@@ -1,113 +1,82 @@
 //! Decides which tracks, from all files, are one node's.
 
-use std::collections::hash_map::Entry as Slot;
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::track::bears_on_join;
-use super::{Entry, Timeline, Track, names};
-use crate::rules::{Meaning, Step, clue};
-use crate::time::{Elapsed, WallTime};
-
-/// The tracks of one node.
-#[derive(Default)]
-struct Machine {
-    /// The most telling first.
-    names: Vec<String>,
-    tracks: Vec<Track>,
-}
-
-impl Machine {
-    fn is_called(&self, name: &str) -> bool {
-        let key = names::key(name);
-        self.names.iter().any(|own| names::key(own) == key)
-    }
-
-    fn cannot_be(&self, name: &str) -> bool {
-        !self.is_called(name) && self.names.iter().any(|own| names::conflict(own, name))
-    }
-
-    fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.tracks.iter().flat_map(|track| &track.entries)
-    }
-
-    fn is_only_listed(&self) -> bool {
-        self.tracks.iter().all(|track| track.is_listed)
-    }
-
-    fn looks_ready(&self) -> bool {
-        self.entries().any(|entry| matches!(entry.observation.meaning(), Some(Meaning::Milestone(Step::Ready))))
-            && !self.entries().any(|entry| entry.observation.is_clue(clue::NOT_READY))
-    }
-}
+use super::machine::Machine;
+use super::{Timeline, Track, names};
+use crate::rules::clue;
 
 /// One timeline for each node that the tracks tell of, and always at least one.
 pub(crate) fn by_node(tracks: Vec<Track>) -> Vec<Timeline> {
-    let mut fleet = Fleet::default();
     let (listed, logged): (Vec<_>, Vec<_>) = tracks.into_iter().partition(|track| track.is_listed);
     let (hosted, hostless): (Vec<_>, Vec<_>) = logged.into_iter().partition(|track| !track.hosts.is_empty());
     let (from_cluster, mut hostless): (Vec<_>, Vec<_>) = hostless.into_iter().partition(Track::is_from_cluster);
     // Those that name their machine go first, so that the others find it.
-    hostless.sort_by_key(|track| track.mentioned_name().is_none());
+    hostless.sort_by_cached_key(|track| track.mentioned_name().is_none());
+
+    let mut fleet = Fleet::default();
     for track in hosted {
         fleet.add_hosted(track);
     }
     for track in hostless {
         fleet.add_hostless(track);
     }
-    fleet.drop_strangers();
+    let mut fleet = fleet.without_strangers();
     fleet.add_listed(listed);
-    fleet.share(from_cluster);
-    fleet.machines.into_iter().map(timeline).collect()
+    fleet.into_timelines(from_cluster)
 }
 
 #[derive(Default)]
 struct Fleet {
     machines: Vec<Machine>,
+    /// The first machine to bear each name, by the name's key.
+    by_name: HashMap<String, usize>,
+    /// The machines that have a file somewhere within each folder.
+    by_folder: HashMap<String, BTreeSet<usize>>,
 }
 
 impl Fleet {
-    fn add(&mut self, machine: Option<usize>, names: impl IntoIterator<Item = String>, track: Track) {
+    fn add(&mut self, machine: Option<usize>, new_names: impl IntoIterator<Item = String>, track: Track) {
         let index = machine.unwrap_or_else(|| {
             self.machines.push(Machine::default());
             self.machines.len() - 1
         });
         let machine = &mut self.machines[index];
-        for name in names {
+        for name in new_names {
+            self.by_name.entry(names::key(&name)).or_insert(index);
             if !machine.is_called(&name) {
                 machine.names.push(name);
             }
         }
-        machine.tracks.push(track);
+        for folder in names::folders(&track.path) {
+            self.by_folder.entry(folder.to_owned()).or_default().insert(index);
+        }
+        machine.push(track);
     }
 
     fn named(&self, name: &str) -> Option<usize> {
-        self.machines.iter().position(|machine| machine.is_called(name))
+        self.by_name.get(&names::key(name)).copied()
     }
 
     /// The machine whose folder, as a collector named it, holds `track`.
     fn owner_of_folder(&self, track: &Track) -> Option<usize> {
         let (folder, name) = names::machine_folder(&track.path)?;
-        let is_there = |machine: &Machine| machine.tracks.iter().any(|own| own.path.starts_with(folder));
-        self.machines.iter().position(is_there).or_else(|| self.named(name))
+        self.by_folder.get(folder).and_then(BTreeSet::first).copied().or_else(|| self.named(name))
     }
 
     fn add_hosted(&mut self, track: Track) {
-        let mut names: Vec<_> = track.hosts.iter().rev().cloned().collect();
-        // The first name may be the image builder's, which a whole fleet shares.
-        let machine = self.named(&names[0]).or_else(|| {
-            let alias = names
-                .iter()
-                .skip(1)
-                .map(String::as_str)
-                .chain(track.mentioned_name())
-                .find_map(|name| self.named(name));
-            alias.or_else(|| self.owner_of_folder(&track)).filter(|&index| !self.machines[index].cannot_be(&names[0]))
-        });
-        let latest = names[0].clone();
-        names.extend(track.mentioned_name().map(str::to_owned));
-        names.retain(|name| !names::conflict(name, &latest));
-        self.add(machine, names, track);
+        let all_names = || track.hosts.iter().rev().map(String::as_str).chain(track.mentioned_name());
+        let Some(latest) = track.hosts.last() else { return };
+        // An earlier name may be the image builder's, which a whole fleet shares.
+        let by_alias = || {
+            let machine = all_names().find_map(|name| self.named(name)).or_else(|| self.owner_of_folder(&track));
+            machine.filter(|&index| !self.machines[index].cannot_be(latest))
+        };
+        let machine = self.named(latest).or_else(by_alias);
+        let own: Vec<_> = all_names().filter(|name| !names::conflict(name, latest)).map(str::to_owned).collect();
+        self.add(machine, own, track);
     }
 
     /// A file without host names is the machine's that it mentions, or that of the nearest files around it.
@@ -118,104 +87,76 @@ impl Fleet {
             .or_else(|| self.named(mentioned.as_ref()?))
             .or_else(|| self.named(track.doubtful_host.as_ref()?))
             .or_else(|| self.only_neighbour(&track, mentioned.as_deref()).filter(|_| folder_name.is_none()));
+        // Such a pod ran on one of the machines, and nothing tells which.
+        if machine.is_none() && self.machines.len() > 1 && names::is_dumped_pod_log(&track.path) {
+            return;
+        }
         let fallback = track.doubtful_host.clone().filter(|_| machine.is_none());
         self.add(machine, mentioned.into_iter().chain(fallback).chain(folder_name), track);
     }
 
+    /// The one machine in the nearest folder that has any. Among several, files without a name stay together.
     fn only_neighbour(&self, track: &Track, name: Option<&str>) -> Option<usize> {
-        for folder in names::folders(&track.path) {
-            let is_near = |machine: &Machine| machine.tracks.iter().any(|own| own.path.starts_with(folder));
-            let near: Vec<_> = (0..).zip(&self.machines).filter(|(_, machine)| is_near(machine)).collect();
-            let nodes: Vec<_> = near.iter().filter(|(_, machine)| machine.entries().any(bears_on_join)).collect();
-            match (&near[..], &nodes[..]) {
-                ([], _) => {}
-                ([(index, machine)], _) | (_, [(index, machine)]) => {
-                    return (!name.is_some_and(|name| machine.cannot_be(name))).then_some(*index);
-                }
-                _ => return near.iter().find(|(_, machine)| machine.names.is_empty()).map(|(index, _)| *index),
-            }
+        let near = names::folders(&track.path).find_map(|folder| self.by_folder.get(folder))?.iter().copied();
+        let joining = near.clone().filter(|&index| self.machines[index].shows_join());
+        match only(near.clone()).or_else(|| only(joining)) {
+            Some(index) => (!name.is_some_and(|name| self.machines[index].cannot_be(name))).then_some(index),
+            None => near.rev().find(|&index| self.machines[index].names.is_empty()),
         }
-        None
     }
 
-    /// A host that shows no sign of joining is no node, unless a collector took it for one or there is no other.
-    fn drop_strangers(&mut self) {
-        let is_node = |machine: &Machine| {
-            machine.entries().any(bears_on_join)
-                || machine.tracks.iter().any(|track| names::machine_folder(&track.path).is_some())
-        };
-        if self.machines.iter().any(is_node) {
-            self.machines.retain(is_node);
+    /// Drops the hosts that are no nodes, unless there are no others.
+    fn without_strangers(mut self) -> Self {
+        if self.machines.iter().any(Machine::is_node) {
+            self.machines.retain(Machine::is_node);
         }
+        let last_first = self.machines.iter().enumerate().rev();
+        let keys = last_first.flat_map(|(index, own)| own.names.iter().map(move |name| (names::key(name), index)));
+        Self { by_name: keys.collect(), machines: self.machines, by_folder: HashMap::default() }
     }
 
     /// Logs without a name are taken to be those of a node that is listed as not Ready. That the listing has Ready
     /// nodes says nothing about them.
-    fn add_listed(&mut self, listed: Vec<Track>) {
+    fn add_listed(&mut self, mut listed: Vec<Track>) {
+        // A name without a state may be a pod's node selector.
+        let has_state = |track: &Track| {
+            track.has_clue(clue::NOT_READY) || track.entries.iter().any(|entry| entry.observation.milestone().is_some())
+        };
+        if !self.machines.is_empty() || listed.iter().any(has_state) {
+            listed.retain(|track| has_state(track) || track.hosts.iter().any(|name| self.named(name).is_some()));
+        }
         let nameless = matches!(&self.machines[..], [only] if only.names.is_empty()).then_some(0);
         for track in listed {
-            let is_not_ready = track.entries.iter().any(|entry| entry.observation.is_clue(clue::NOT_READY));
             let machine = track.hosts.iter().find_map(|name| self.named(name));
-            let nameless = nameless.filter(|&index| is_not_ready && self.machines[index].names.is_empty());
+            let nameless =
+                nameless.filter(|&index| track.has_clue(clue::NOT_READY) && self.machines[index].names.is_empty());
             self.add(machine.or(nameless), track.hosts.clone(), track);
         }
     }
 
     /// What controllers and tools say bears on every node that is not Ready, except where it names another.
-    fn share(&mut self, from_cluster: Vec<Track>) {
+    fn into_timelines(mut self, from_cluster: Vec<Track>) -> Vec<Timeline> {
+        let from_cluster = Track::without_blanks(from_cluster);
         let is_sole = matches!(&self.machines[..], [only] if !only.is_only_listed());
-        let mut was_shared = false;
-        for machine in self.machines.iter_mut().filter(|machine| is_sole || !machine.looks_ready()) {
-            for mut track in from_cluster.iter().cloned() {
-                track.entries.retain(|entry| !entry.name("node").is_some_and(|name| machine.cannot_be(name)));
-                machine.tracks.push(track);
-            }
-            was_shared = true;
-        }
+        let is_concerned = |machine: &Machine| is_sole || !machine.looks_ready();
         let shows_trouble =
             from_cluster.iter().flat_map(|track| &track.entries).any(|entry| entry.observation.is_trouble());
-        if self.machines.is_empty() || (shows_trouble && !was_shared) {
-            self.machines.push(Machine { names: Vec::new(), tracks: from_cluster });
+        if self.machines.is_empty() || (shows_trouble && !self.machines.iter().any(is_concerned)) {
+            self.machines.push(Machine::default());
         }
-    }
-}
-
-/// When the boots before the last ended, as far as any one file or pair of files shows.
-fn earlier_boots_ended(tracks: &[Track]) -> Option<WallTime> {
-    let is_superseded = |end: &WallTime| {
-        tracks.iter().filter_map(|track| track.boot).any(|(began, _)| began.since(*end) > Elapsed::ZERO)
-    };
-    let ends = tracks.iter().flat_map(|track| [track.earlier_boots_ended, track.boot.map(|(_, ended)| ended)]);
-    ends.flatten()
-        .filter(is_superseded)
-        .reduce(|latest, end| if end.since(latest) > Elapsed::ZERO { end } else { latest })
-}
-
-fn timeline(machine: Machine) -> Timeline {
-    let cut = earlier_boots_ended(&machine.tracks);
-    let mut timeline = Timeline {
-        name: machine.names.first().cloned(),
-        had_earlier_boots: cut.is_some() || machine.tracks.iter().any(|track| track.had_earlier_boots),
-        is_only_listed: machine.is_only_listed(),
-        ..Timeline::default()
-    };
-    let mut index: HashMap<_, usize> = HashMap::default();
-    for track in machine.tracks {
-        let is_before_cut =
-            |time: Option<WallTime>| time.zip(cut).is_some_and(|(time, cut)| time.since(cut) <= Elapsed::ZERO);
-        if is_before_cut(track.boot.map(|(_, ended)| ended)) {
-            continue;
-        }
-        timeline.speakers.extend(track.speakers);
-        for entry in track.entries.into_iter().filter(|entry| !is_before_cut(entry.spans[0].last.stamp.wall)) {
-            match index.entry((entry.observation.clone(), entry.speaker.clone())) {
-                Slot::Occupied(slot) => Entry::merge(&mut timeline.entries[*slot.get()], entry),
-                Slot::Vacant(slot) => {
-                    slot.insert(timeline.entries.len());
-                    timeline.entries.push(entry);
+        let timeline = |mut machine: Machine| {
+            if is_concerned(&machine) {
+                for mut track in from_cluster.iter().cloned() {
+                    track.entries.retain(|entry| !entry.name("node").is_some_and(|name| machine.cannot_be(name)));
+                    machine.push(track);
                 }
             }
-        }
+            machine.into_timeline()
+        };
+        self.machines.into_iter().map(timeline).collect()
     }
-    timeline
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
 }

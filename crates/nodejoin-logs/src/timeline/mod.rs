@@ -3,8 +3,10 @@
 //! A file is recorded as segments (one host in one boot). Its segments make tracks (one machine's last boot), and the
 //! tracks of all files make timelines (one node).
 
+mod boots;
 mod entry;
 mod fleet;
+mod machine;
 mod names;
 mod recorder;
 mod segment;

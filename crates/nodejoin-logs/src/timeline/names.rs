@@ -49,6 +49,12 @@ pub(super) fn machine_folder(path: &str) -> Option<(&str, &str)> {
     })
 }
 
+/// Whether `path` is where a dump of a cluster keeps a container's output, which has no header to tell that by.
+pub(super) fn is_dumped_pod_log(path: &str) -> bool {
+    // Both are followed by a namespace, a pod and a file.
+    matches!(path.rsplit(SEPARATORS).nth(3), Some("cluster-info")) || path.contains("cluster-resources/pods/logs/")
+}
+
 const SEPARATORS: [char; 3] = ['/', '\\', '!'];
 
 /// The folders and archives that hold `path`, from the innermost to the empty one.

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use nodejoin_core::Text;
 
-use super::entry::Moment;
+use super::entry::{Log, Moment};
 use super::segment::{Line, Opening, Segment};
-use super::{Track, names, track};
-use crate::observe::{Heard, Listener, Observation, Observer};
-use crate::read::{Record, Sink};
+use super::{Track, boots, names};
+use crate::observe::{Heard, Listener, Observation, Observer, normalise};
+use crate::read::{Header, Record, Sink};
 use crate::rules::{Role, clue};
 
 /// The most hosts and boots that one file may hold.
@@ -21,6 +21,7 @@ pub(crate) struct Recorder<'o, 'r> {
     listener: Listener<'o, 'r>,
     path: Rc<str>,
     shown_path: Text,
+    is_pod_log: bool,
     now: Moment,
     logged: Logged,
     listed: Listed,
@@ -32,7 +33,8 @@ impl<'o, 'r> Recorder<'o, 'r> {
             listener: Listener::new(observer),
             path: path.into(),
             shown_path: Text::new(path),
-            now: Moment { file, ..Moment::default() },
+            is_pod_log: names::is_dumped_pod_log(path),
+            now: Moment { log: Log { file, part: 0 }, ..Moment::default() },
             logged: Logged::default(),
             listed: Listed::default(),
         }
@@ -56,7 +58,7 @@ impl<'o, 'r> Recorder<'o, 'r> {
     }
 
     pub(crate) fn into_tracks(self) -> Vec<Track> {
-        let mut tracks = track::last_boots(&self.path, self.logged.segments);
+        let mut tracks = boots::last_of_each_machine(&self.path, self.logged.segments);
         tracks.extend(self.listed.nodes.into_values().map(|segment| Track::listed(&self.path, segment)));
         tracks
     }
@@ -67,6 +69,13 @@ impl Sink for Recorder<'_, '_> {
         if record.text.trim_ascii().is_empty() || self.is_full() {
             return;
         }
+        let in_pod;
+        let record = if self.is_pod_log {
+            in_pod = Record { header: Header { from_pod: true, ..record.header }, ..*record };
+            &in_pod
+        } else {
+            record
+        };
         self.now.record += 1;
         self.now.stamp = record.header.stamp;
         let Heard { speaker, is_prompt, message, observations } = self.listener.hear(record);
@@ -83,6 +92,7 @@ impl Sink for Recorder<'_, '_> {
                 None => self.logged.current().add(observation, &line),
             }
         }
+        self.now.log.part = self.logged.retellings;
         let segment = self.logged.current();
         segment.hear(&speaker, self.now);
         segment.host_is_node |= record.header.instance.is_some()
@@ -91,6 +101,7 @@ impl Sink for Recorder<'_, '_> {
 
     fn reboot(&mut self) {
         self.logged.open.clear();
+        self.logged.mark = None;
         self.logged.start(None, Some(Opening::Reboot));
     }
 }
@@ -104,6 +115,10 @@ struct Logged {
     /// Lines without a host go where the last line went.
     current: usize,
     current_host: Vec<u8>,
+    /// The latest segment's mark, unless a boot has started since.
+    mark: Option<String>,
+    /// How often a boot's mark came again, and with it another log of that boot.
+    retellings: u8,
 }
 
 impl Logged {
@@ -144,22 +159,40 @@ impl Logged {
     }
 
     fn notice_boot(&mut self, observation: &Observation, record: &Record<'_>) {
-        let current = self.current();
-        let has_seen = |name| current.entries.iter().any(|entry| entry.observation.is_clue(name));
-        let starts_boot = observation.is_clue(clue::BOOT_START)
-            || (observation.is_clue(clue::ONCE_A_BOOT)
-                && record.header.program.is_none()
-                && has_seen(clue::ONCE_A_BOOT));
-        if !starts_boot {
-            return;
+        if observation.is_clue(clue::BOOT_START) {
+            self.mark = None;
+            let is_fresh = self.current().entries.is_empty();
+            self.open_boot(is_fresh);
+        } else if observation.is_clue(clue::ONCE_A_BOOT) {
+            let mark = boot_mark(observation, record);
+            if self.segments.iter().any(|segment| segment.mark.as_ref() == Some(&mark)) {
+                self.retellings = self.retellings.saturating_add(1);
+            }
+            if self.mark.replace(mark.clone()).is_some_and(|earlier| earlier != mark) {
+                // Going back to `localhost` was the start of this boot.
+                let is_fresh = self.current().host.is_none() && self.current().mark.is_none();
+                self.open_boot(is_fresh);
+            }
+            self.current().mark = Some(mark);
         }
-        if current.entries.is_empty() {
-            current.opening.get_or_insert(Opening::FirstLine);
+    }
+
+    fn open_boot(&mut self, with_current_segment: bool) {
+        if with_current_segment {
+            self.current().opening.get_or_insert(Opening::FirstLine);
         } else {
-            let host = current.host.clone();
+            let host = self.current().host.clone();
             self.start(host, Some(Opening::FirstLine));
         }
     }
+}
+
+/// The start of a line that a boot prints once, through its date. The end may be cut, or run into another line.
+fn boot_mark(observation: &Observation, record: &Record<'_>) -> String {
+    const WORDS: usize = 11;
+    let message = normalise(record.message);
+    let start = message.get(observation.at..).unwrap_or_default();
+    start.split_inclusive(' ').take(WORDS).flat_map(str::chars).take(200).collect()
 }
 
 /// The segments of the nodes that `kubectl` printed.

@@ -3,8 +3,8 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use nodejoin_core::{Evidence, Text};
 
-use super::Entry;
 use super::entry::{Moment, Span};
+use super::{Entry, names};
 use crate::observe::{Kind, Observation, normalise};
 use crate::read::Record;
 use crate::rules::{Meaning, Role, Speaker};
@@ -30,6 +30,8 @@ pub(super) struct Segment {
     /// machine whose lines were mixed in.
     pub(super) host_is_node: bool,
     pub(super) opening: Option<Opening>,
+    /// A line that its boot prints once, and that no other boot prints alike.
+    pub(super) mark: Option<String>,
     /// The first and last of its records.
     pub(super) span: Option<Span>,
     pub(super) entries: Vec<Entry>,
@@ -42,9 +44,16 @@ pub(super) struct Segment {
 
 impl Segment {
     const MOST_SPEAKERS: usize = 500;
+    /// The same error about a hundredth pod or address says nothing new. A hundredth unit may.
+    const MOST_VARIANTS: usize = 32;
+    const MOST_UNITS: usize = 2000;
 
     pub(super) fn new(host: Option<String>, opening: Option<Opening>) -> Self {
         Self { host, opening, ..Self::default() }
+    }
+
+    pub(super) fn key(&self) -> Option<String> {
+        self.host.as_deref().map(names::key)
     }
 
     pub(super) fn ran_kubelet(&self) -> bool {
@@ -77,10 +86,9 @@ impl Segment {
         if let Some(&index) = self.index.get(&key) {
             return self.entries[index].repeat(line.moment);
         }
-        // The same error about a hundredth pod or address says nothing new. A hundredth unit may.
         let is_unit_event = matches!(observation.meaning(), Some(Meaning::Unit(_)));
         let (count, latest) = self.variants.entry((observation.kind.clone(), key.1.clone())).or_default();
-        if *count >= if is_unit_event { 2000 } else { 32 } {
+        if *count >= if is_unit_event { Self::MOST_UNITS } else { Self::MOST_VARIANTS } {
             if !is_unit_event {
                 self.entries[*latest].repeat(line.moment);
             }

@@ -64,6 +64,15 @@ fn input_past_a_limit_is_refused_by_name() {
     assert_refused(&why(&[("bomb", gzip(&bomb))]), "more than 500 times its size");
 }
 
+#[test]
+fn a_members_name_is_not_read_without_bound() {
+    let mut archive = tar::Builder::new(Vec::new());
+    archive.append_data(&mut tar::Header::new_gnu(), "x".repeat(100_000), &b""[..]).unwrap();
+    assert_refused(&why(&[("bundle", archive.into_inner().unwrap())]), "more than 64 KiB");
+    let large = ("large", "hello\n".repeat(50_000));
+    assert_eq!(why(&[("bundle", tar(&[large, ("log", UNAUTHORIZED.to_owned())]))]).status, 1);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_in_a_folder_neither_loop_nor_hide() {

@@ -93,6 +93,41 @@ fn a_dump_of_many_machines_is_judged_for_each_and_grouped_by_cause() {
 }
 
 #[test]
+fn a_boots_logs_may_be_put_together_in_any_order() {
+    for (boot, answer) in [("healthy", "pass"), ("unknown-identity", "register.unauthorized")] {
+        let mut logs: Vec<_> = example(boot).into_iter().map(|(_, bytes)| bytes).collect();
+        for _ in 0..logs.len() {
+            logs.rotate_left(1);
+            assert_eq!(why(&[("all", logs.concat())]).answer(), answer);
+        }
+    }
+}
+
+#[test]
+fn a_reboot_is_noticed_without_the_kernel_or_the_journals_mark() {
+    let earlier = example_text("healthy", "journal.log").replace("ip-10-0-1-50", "ip-10-0-1-62");
+    let syslog = earlier.replace("Dec 25", "Dec 24") + &example_text("unknown-identity", "journal.log");
+    assert_eq!(why(&[("messages", syslog)]).answer(), "register.unauthorized");
+}
+
+#[test]
+fn a_reversed_journal_is_judged_by_its_first_boot() {
+    let earlier = example_text("healthy", "journal.log").replace("ip-10-0-1-50", "ip-10-0-1-62");
+    let last = example_text("unknown-identity", "journal.log");
+    let journal = earlier.replace("Dec 25", "Dec 24") + "-- Reboot --\n" + &last;
+    let reversed: String = journal.split_inclusive('\n').rev().collect();
+    assert_eq!(why(&[("journal", reversed)]).answer(), "register.unauthorized");
+}
+
+#[test]
+fn a_large_fleet_gets_a_few_commands() {
+    let row = |node| format!("ip-10-0-1-{node}.ec2.internal   NotReady   <none>   20m   v1.31.0\n");
+    let report = why(&[("nodes", (1..=200).map(row).collect::<String>())]).json();
+    assert_eq!(report["nodes"].as_array().unwrap().len(), 200);
+    assert!((1..10).contains(&report["next"].as_array().unwrap().len()));
+}
+
+#[test]
 fn the_previous_boots_journal_is_not_judged() {
     let boot = |example, host, day| {
         let kernel = format!("Dec {day} 09:00:00 localhost kernel: Linux version 6.1.0 (builder@example.com)\n");
