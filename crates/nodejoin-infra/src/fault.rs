@@ -1,10 +1,9 @@
 //! What rules find: faults, each with a remedy in no tool's language, and gaps in the input.
 
-use std::ops::RangeInclusive;
-
 use nodejoin_core::Cause;
 
-use crate::model::{Direction, Origin, Presence, Protocol};
+use crate::Remedy;
+use crate::model::{Flaw, Origin, Presence};
 
 /// One mistake, as one pool meets it.
 #[derive(Clone, Debug)]
@@ -43,92 +42,20 @@ impl Fault {
         Self { is_blocker: false, ..Self::blocker(cause, site, message, remedy) }
     }
 
+    pub(crate) fn of(flaw: &Flaw, site: &Origin) -> Self {
+        let Flaw { cause, is_blocker, message, place, fix, edit } = flaw.clone();
+        let mistake = format!("{cause} {place:?} {message}");
+        Self {
+            is_blocker,
+            mistake,
+            ..Self::blocker(cause, site, message, Remedy::Rewrite { place, advice: fix, edit })
+        }
+    }
+
     pub(crate) fn involving(mut self, origin: &Origin) -> Self {
         self.involves.push(origin.clone());
         self
     }
-}
-
-/// How to mend a fault. The reader that owns the fault's site words it, and finds the line.
-#[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "each variant's comment covers its fields")]
-pub enum Remedy {
-    /// Give the site, a route table, a route to `destination`. `via` is a gateway that would do.
-    AddRoute { destination: String, via: Option<Gateway> },
-    /// Associate the site, a subnet, with a table that leads out, such as `table`.
-    AssociateTable { table: Origin },
-    /// Put the site, a NAT gateway, in a public subnet, such as `subnet`.
-    MoveNat { subnet: Option<Origin> },
-    /// Give `vpc` an interface endpoint for `service` in `subnets`.
-    AddInterfaceEndpoint { service: String, region: String, vpc: Origin, subnets: Vec<Origin> },
-    /// Give `vpc` a gateway endpoint for S3 on `table`.
-    AddS3Gateway { region: String, vpc: Origin, table: Origin },
-    /// Attach the site, a gateway endpoint, to `table`.
-    AttachEndpoint { table: Origin },
-    /// Add a rule to the site, a security group.
-    OpenGroup { opening: Opening },
-    /// Add a rule to the site, an ACL, numbered below `before`.
-    OpenAcl { opening: Opening, before: Option<u32> },
-    /// Allow `actions` to the site, a role.
-    Allow { actions: Vec<&'static str> },
-    /// Let the role `launcher` use the site, a key.
-    ShareKey { launcher: String },
-    /// Give `role` an access entry of type `kind` in the site, a cluster.
-    AddAccessEntry { role: Origin, kind: &'static str },
-    /// Install the add-on `name` in the site, a cluster.
-    AddAddon { name: &'static str },
-    /// Switch on one of the site's settings.
-    Enable(Setting),
-    /// Change one of the site's settings, as the sentence says.
-    Change(Setting, String),
-}
-
-/// The target of a route.
-#[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "named as AWS names them")]
-pub enum Gateway {
-    Internet,
-    Nat(Origin),
-    Transit(Origin),
-}
-
-/// Traffic to let through.
-#[derive(Clone, Debug)]
-#[expect(missing_docs, reason = "named as AWS names them")]
-pub struct Opening {
-    pub direction: Direction,
-    pub protocol: Protocol,
-    pub ports: RangeInclusive<u16>,
-    pub cidr: String,
-}
-
-/// A setting that a fault lies in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "named as AWS names them")]
-pub enum Setting {
-    /// The thing as a whole.
-    Whole,
-    DnsSupport,
-    DnsHostnames,
-    DnsServers,
-    PublicAddress,
-    Ipv6Address,
-    PrivateDns,
-    PrivateEndpoint,
-    Subnets,
-    Cidr,
-    ServiceCidr,
-    Policy,
-    Trust,
-    Boundary,
-    EntryType,
-    InstanceProfile,
-    InstanceType,
-    Image,
-    UserData,
-    Metadata,
-    Volumes,
-    Tags,
 }
 
 /// Something that the input does not show.

@@ -8,8 +8,10 @@ pub mod model;
 mod needs;
 pub mod policy;
 mod reach;
+mod remedy;
 mod report;
 mod rules;
 
-pub use fault::{Gateway, Opening, Remedy, Setting, Wanted};
+pub use fault::Wanted;
+pub use remedy::{Gateway, Opening, Remedy, Setting};
 pub use report::{Dialect, Ignore, check, paths};

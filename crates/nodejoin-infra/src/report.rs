@@ -7,9 +7,10 @@ use nodejoin_core::{
     Cause, Evidence, Finding, Node, Passage, Progress, Remark, Report, Role, Stage, Subject, SubjectKind, Text, Verdict,
 };
 
-use crate::fault::{Fault, Remedy, Wanted};
-use crate::model::{Model, Origin, Pool, Presence};
+use crate::fault::{Fault, Wanted};
+use crate::model::{Model, Origin, Presence};
 use crate::reach::Outcome;
+use crate::remedy::Remedy;
 use crate::rules::{Assessment, Path, assess};
 
 /// Past this, more lines of one mistake say nothing new.
@@ -26,8 +27,8 @@ pub trait Dialect {
     /// `remedy` as a sentence, and as lines to add.
     fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>);
 
-    /// Commands that supply what is wanted.
-    fn supply(&self, wanted: Wanted) -> Vec<String>;
+    /// A command that supplies what is wanted.
+    fn supply(&self, wanted: Wanted) -> Option<String>;
 }
 
 /// Silences the findings of one cause, or those of its findings that concern one resource.
@@ -64,7 +65,7 @@ pub fn check(model: &Model, dialect: &dyn Dialect, ignores: &[Ignore]) -> Report
     let gaps = || assessments.iter().flat_map(|assessment| &assessment.found.gaps);
     unchecked.extend(gaps().map(|gap| gap.note.clone()));
     unchecked.extend(assessments.iter().flat_map(|assessment| assessment.found.assumptions.iter().cloned()));
-    let next = distinct(gaps().map(|gap| gap.wants)).into_iter().flat_map(|wanted| dialect.supply(wanted));
+    let next = distinct(gaps().map(|gap| gap.wants)).into_iter().filter_map(|wanted| dialect.supply(wanted));
     let texts = |lines: Vec<String>| lines.iter().map(|line| dialect.text(line)).collect();
     Report {
         schema: Report::SCHEMA,
@@ -80,9 +81,10 @@ pub fn check(model: &Model, dialect: &dyn Dialect, ignores: &[Ignore]) -> Report
 /// All that the nodes of `model` must reach, and how they get there.
 pub fn paths(model: &Model, dialect: &dyn Dialect) -> Vec<Passage> {
     let assessments = assess(model);
-    let paths = assessments.iter().flat_map(|assessment| assessment.paths.iter().map(|path| (assessment.pool, path)));
-    let passage = |(pool, path): (&Pool, &Path)| Passage {
-        pool: dialect.text(&pool.origin.name),
+    let paths =
+        assessments.iter().flat_map(|assessment| assessment.paths.iter().map(|path| (&assessment.subject, path)));
+    let passage = |(pool, path): (&Origin, &Path)| Passage {
+        pool: dialect.text(&pool.name),
         subnet: dialect.text(&path.subnet),
         destination: dialect.text(&path.destination),
         purpose: Text::new(path.purpose),
@@ -97,10 +99,10 @@ pub fn paths(model: &Model, dialect: &dyn Dialect) -> Vec<Passage> {
 }
 
 /// Drops each mistake that an ignore covers, with all that follows from it, and says which.
-fn silence(assessments: &mut [Assessment<'_>], ignores: &[Ignore]) -> Vec<String> {
+fn silence(assessments: &mut [Assessment], ignores: &[Ignore]) -> Vec<String> {
     let mut notes = Vec::new();
-    for Assessment { pool, found, .. } in assessments {
-        let is_ignored = |fault: &&Fault| ignores.iter().any(|ignore| ignore.covers(fault, &pool.origin));
+    for Assessment { subject, found, .. } in assessments {
+        let is_ignored = |fault: &&Fault| ignores.iter().any(|ignore| ignore.covers(fault, subject));
         let mut seen = HashSet::new();
         let firsts = found.faults.iter().filter(|fault| seen.insert(&fault.mistake));
         let silenced: Vec<_> = firsts.filter(is_ignored).map(|fault| fault.mistake.clone()).collect();
@@ -117,16 +119,16 @@ fn silence(assessments: &mut [Assessment<'_>], ignores: &[Ignore]) -> Vec<String
 }
 
 /// One mistake, as each pool meets it.
-type Mistake<'a> = Vec<(&'a Origin, &'a Fault)>;
+type Mistake<'a> = Vec<(&'a Assessment, &'a Fault)>;
 
 /// Also gives the id of each pool's first root.
-fn findings(assessments: &[Assessment<'_>], dialect: &dyn Dialect) -> (Vec<Finding>, Vec<Option<String>>) {
+fn findings(assessments: &[Assessment], dialect: &dyn Dialect) -> (Vec<Finding>, Vec<Option<String>>) {
     let (mut mistakes, mut index): (Vec<Mistake<'_>>, _) = (Vec::new(), HashMap::new());
     for assessment in assessments {
         for fault in &assessment.found.faults {
             let at = *index.entry(&fault.mistake).or_insert(mistakes.len());
             mistakes.resize_with(mistakes.len().max(at + 1), Vec::new);
-            mistakes[at].push((&assessment.pool.origin, fault));
+            mistakes[at].push((assessment, fault));
         }
     }
     let (mut findings, mut root_ids, mut taken) = (Vec::new(), Vec::new(), HashMap::new());
@@ -147,7 +149,7 @@ fn findings(assessments: &[Assessment<'_>], dialect: &dyn Dialect) -> (Vec<Findi
         findings.push(root);
     }
     findings.sort_by_key(|finding| (finding.role, finding.cause.stage()));
-    let first_root = |assessment: &Assessment<'_>| {
+    let first_root = |assessment: &Assessment| {
         let blocker =
             assessment.found.faults.iter().filter(|fault| fault.is_blocker).min_by_key(|fault| fault.cause.stage())?;
         Some(root_ids[index[&blocker.mistake]].clone())
@@ -176,15 +178,17 @@ fn consequences(root: &Finding, mistake: &Mistake<'_>, dialect: &dyn Dialect) ->
 
 fn finding(mistake: &Mistake<'_>, dialect: &dyn Dialect) -> Finding {
     let first = mistake[0].1;
-    let pools = distinct(mistake.iter().map(|(pool, _)| *pool));
+    let pools = distinct(mistake.iter().map(|(pool, _)| (pool.kind, &pool.subject)));
     let resources = distinct(mistake.iter().flat_map(|(_, fault)| [&fault.site].into_iter().chain(&fault.involves)));
-    let resources = resources.into_iter().filter(|origin| origin.presence != Presence::Lost && !pools.contains(origin));
+    let resources = resources
+        .into_iter()
+        .filter(|origin| origin.presence != Presence::Lost && pools.iter().all(|(_, pool)| pool != origin));
     let subject = |kind, origin: &Origin| Subject { kind, name: dialect.text(&origin.name) };
     let mut seen = HashSet::new();
     let sites = mistake.iter().filter(|(_, fault)| seen.insert(&fault.site)).take(MOST_EVIDENCE);
     let mut evidence: Vec<_> = sites
         .filter_map(|(pool, fault)| {
-            dialect.evidence(&fault.site, &fault.remedy).or_else(|| dialect.evidence(pool, &fault.remedy))
+            dialect.evidence(&fault.site, &fault.remedy).or_else(|| dialect.evidence(&pool.subject, &fault.remedy))
         })
         .collect();
     evidence.dedup();
@@ -202,7 +206,7 @@ fn finding(mistake: &Mistake<'_>, dialect: &dyn Dialect) -> Finding {
         caused_by: None,
         subjects: pools
             .iter()
-            .map(|pool| subject(SubjectKind::Pool, pool))
+            .map(|&(kind, pool)| subject(kind, pool))
             .chain(resources.map(|origin| subject(SubjectKind::Resource, origin)))
             .collect(),
         message: dialect.text(&first.message),
@@ -227,7 +231,7 @@ fn merged_remedy(mistake: &Mistake<'_>) -> Remedy {
     }
 }
 
-fn node(assessment: &Assessment<'_>, root: Option<String>, dialect: &dyn Dialect) -> Node {
+fn node(assessment: &Assessment, root: Option<String>, dialect: &dyn Dialect) -> Node {
     let found = &assessment.found;
     let verdict = match (&root, found.gaps.is_empty()) {
         (Some(_), _) => Verdict::Fail,
@@ -236,7 +240,7 @@ fn node(assessment: &Assessment<'_>, root: Option<String>, dialect: &dyn Dialect
     };
     let progress = |stage| match (
         found.faults.iter().any(|fault| fault.is_blocker && fault.cause.stage() == stage),
-        found.gaps.is_empty(),
+        found.gaps.is_empty() && assessment.stages.contains(&stage),
     ) {
         (true, _) => Progress::Failed,
         (false, true) => Progress::Passed,
@@ -244,7 +248,7 @@ fn node(assessment: &Assessment<'_>, root: Option<String>, dialect: &dyn Dialect
     };
     let stages = Stage::JOIN_PATH.map(|stage| (stage, progress(stage))).into();
     Node {
-        name: Some(dialect.text(&assessment.pool.origin.name)),
+        name: Some(dialect.text(&assessment.subject.name)),
         verdict,
         root,
         stages,

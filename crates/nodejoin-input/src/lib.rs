@@ -2,12 +2,14 @@
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
+mod file;
 mod limits;
 mod stream;
 mod unpack;
 mod walk;
 mod zstd;
 
+pub use file::{File, files, read_within};
 pub use limits::{LimitExceeded, Limits};
 pub use stream::{as_text, peek, spool};
 pub use walk::{Problem, Visitor, walk};

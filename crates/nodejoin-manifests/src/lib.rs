@@ -1,3 +1,30 @@
 //! Reads the configuration of kops, Cluster API, kube-aws, eksctl, Karpenter and CloudFormation. No I/O.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
+
+mod input;
+
+use nodejoin_resources::{Saved, Source};
+
+pub use crate::input::{Input, MOST_BYTES, ReadError};
+
+/// One source for each tool whose files are among `inputs`. Each reader knows its files by their content.
+pub fn read(inputs: &[Input]) -> Result<Vec<Box<dyn Source + '_>>, ReadError> {
+    let mut sources: Vec<Box<dyn Source>> = Vec::new();
+    // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
+    sources.extend(saved(inputs));
+    match inputs.iter().find(|input| input.is_named() && !input.is_claimed()) {
+        Some(input) => Err(input.unrecognised()),
+        None => Ok(sources),
+    }
+}
+
+fn saved(inputs: &[Input]) -> Option<Box<dyn Source>> {
+    let mut saved = Saved::default();
+    for input in inputs {
+        if serde_json::from_str(&input.text).is_ok_and(|json| saved.add(&input.name, &json)) {
+            input.claim();
+        }
+    }
+    inputs.iter().any(Input::is_claimed).then(|| Box::new(saved) as _)
+}

@@ -1,3 +1,22 @@
 //! AWS resources, whoever describes them, and the model that they make. No I/O.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
+//!
+//! Every reader rewords what it reads as resources with the types and arguments of Terraform's AWS provider. One
+//! lowering then serves them all, and what one input refers to may be described by another.
+
+mod dialect;
+mod inventory;
+mod item;
+mod lower;
+mod resource;
+mod saved;
+mod value;
+
+pub use dialect::argument;
+pub use inventory::{Inventory, Source};
+pub use item::Item;
+pub use lower::Lowering;
+pub use resource::{Record, Resource, Standing};
+pub use saved::Saved;
+pub use value::Value;

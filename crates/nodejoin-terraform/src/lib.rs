@@ -1,38 +1,58 @@
-//! Reads Terraform's and OpenTofu's plans, states and sources into the model of `nodejoin-infra`.
+//! Reads Terraform's and OpenTofu's plans, states and sources, and words fixes in HCL.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
-mod dialect;
+mod edit;
 mod hcl;
-mod lower;
 pub mod workspace;
 
-use nodejoin_infra::Dialect;
-use nodejoin_infra::model::Model;
+use nodejoin_infra::model::Origin;
+use nodejoin_infra::{Remedy, Wanted};
+use nodejoin_resources::{Inventory, Resource, Source};
 
-use crate::dialect::Terraform;
-use crate::lower::Inventory;
+use crate::edit::Editor;
 use crate::workspace::Workspace;
 
-/// A workspace as the rules see it.
+/// A workspace as a source of resources.
 pub struct Configuration<'w> {
     workspace: &'w Workspace,
-    inventory: Inventory<'w>,
+    resources: Vec<workspace::Resource<'w>>,
 }
 
 impl<'w> Configuration<'w> {
     /// Takes stock of its resources.
     pub fn new(workspace: &'w Workspace) -> Self {
-        Self { workspace, inventory: Inventory::new(workspace) }
+        Self { workspace, resources: workspace.resources().collect() }
+    }
+}
+
+impl Source for Configuration<'_> {
+    fn resources(&self) -> Vec<&dyn Resource> {
+        self.resources.iter().map(|resource| resource as _).collect()
     }
 
-    /// What will exist after the apply.
-    pub fn model(&self) -> Model {
-        self.inventory.lower()
+    fn lacks_links(&self) -> bool {
+        !self.workspace.lacks_sources().is_empty()
     }
 
-    /// Finds lines and writes fixes for that model.
-    pub fn dialect(&self) -> impl Dialect {
-        Terraform::new(self.inventory.items(), self.workspace.sensitive_strings())
+    fn secrets(&self) -> Vec<String> {
+        self.workspace.sensitive_strings()
+    }
+
+    fn fix(&self, inventory: &Inventory<'_>, site: &Origin, remedy: &Remedy) -> Option<(String, Vec<String>)> {
+        Editor::new(inventory, site).mend(remedy)
+    }
+
+    fn supply(&self, wanted: Wanted) -> Option<String> {
+        let command = match wanted {
+            Wanted::OtherState => {
+                "terraform -chdir=OTHER_CONFIGURATION show -json > other.json  # and give it to `nodejoin check` too"
+            }
+            Wanted::Sources => {
+                "terraform plan -out plan.bin && nodejoin check plan.bin  # a binary plan holds its modules' sources"
+            }
+            Wanted::Network | Wanted::Trial => return None,
+        };
+        Some(command.to_owned())
     }
 }

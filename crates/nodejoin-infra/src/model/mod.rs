@@ -7,12 +7,14 @@ mod arena;
 mod cluster;
 mod iam;
 mod network;
+mod part;
 mod pool;
 
 pub use self::arena::{Arena, Id};
 pub use self::cluster::*;
 pub use self::iam::*;
 pub use self::network::*;
+pub use self::part::*;
 pub use self::pool::*;
 
 /// Everything that one run knows.
@@ -32,6 +34,7 @@ pub struct Model {
     pub keys: Arena<Key>,
     pub clusters: Arena<Cluster>,
     pub pools: Vec<Pool>,
+    pub parts: Vec<Part>,
     /// Routes whose table is not known.
     pub stray_routes: Vec<Route>,
     /// Rules whose security group is not known.

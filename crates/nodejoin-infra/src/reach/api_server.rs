@@ -7,8 +7,9 @@ use nodejoin_core::symbolic::{UNKNOWN, as_symbol, has_holes};
 
 use super::address::Address;
 use super::{Exit, Resolver, Walk};
-use crate::fault::{Gap, Remedy, Setting, Wanted};
+use crate::fault::{Gap, Wanted};
 use crate::model::{Cluster, NatGateway};
+use crate::remedy::{Remedy, Setting};
 
 impl Walk<'_> {
     pub(super) fn reach_api_server(&mut self, resolver: Resolver) {

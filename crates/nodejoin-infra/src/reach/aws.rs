@@ -2,9 +2,10 @@
 
 use super::address::Address;
 use super::{Exit, Resolver, Walk};
-use crate::fault::{Gap, Remedy, Setting, Wanted};
+use crate::fault::{Gap, Wanted};
 use crate::model::{Direction, Endpoint, EndpointKind, Id, Origin, SecurityGroup, Subnet};
 use crate::needs::Service;
+use crate::remedy::{Remedy, Setting};
 
 /// A VPC that has an interface endpoint for one of these, and no NAT gateway, is meant to do without the internet.
 const JOIN_SERVICES: [&str; 4] = ["ec2", "ecr.api", "ecr.dkr", "sts"];

@@ -6,10 +6,11 @@ use nodejoin_host::Family;
 
 use super::Walk;
 use super::address::{Address, Coverage};
-use crate::fault::{Gap, Opening, Remedy, Wanted};
+use crate::fault::{Gap, Wanted};
 use crate::model::{
     AclRule, Direction, GroupRule, Id, NetworkAcl, Peer, Presence, Protocol, SecurityGroup, Subnet, Traffic,
 };
+use crate::remedy::{Opening, Remedy};
 
 /// The ports that a NAT gateway sends from.
 pub(super) const NAT_PORTS: RangeInclusive<u16> = 1024..=65535;

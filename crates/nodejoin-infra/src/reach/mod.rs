@@ -10,9 +10,10 @@ mod transit;
 use nodejoin_core::Cause;
 
 use self::address::Address;
-use crate::fault::{Fault, Findings, Gap, Remedy, Setting, Wanted};
+use crate::fault::{Fault, Findings, Gap, Wanted};
 use crate::model::{Endpoint, Id, Model, NatGateway, Origin, Pool, Protocol, Subnet, Vpc};
 use crate::needs::Service;
+use crate::remedy::{Remedy, Setting};
 
 const NO_HOSTNAMES: &str = "its private address does not resolve, as DNS hostnames are off";
 

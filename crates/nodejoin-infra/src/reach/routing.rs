@@ -7,10 +7,11 @@ use ipnet::IpNet;
 use super::address::{Address, Coverage, choose};
 use super::filter::NAT_PORTS;
 use super::{Exit, Walk};
-use crate::fault::{Gateway, Remedy, Setting, Wanted};
+use crate::fault::Wanted;
 use crate::model::{
     Direction, Id, NatGateway, NatPlacement, Origin, Peer, PublicAccessBlock, Route, RouteTable, Subnet, Target,
 };
+use crate::remedy::{Gateway, Remedy, Setting};
 
 /// A path with more hops than this goes in circles.
 const MOST_HOPS: usize = 24;

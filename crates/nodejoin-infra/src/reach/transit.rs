@@ -3,8 +3,9 @@
 use super::Walk;
 use super::address::{Address, choose};
 use super::routing::Packet;
-use crate::fault::{Gateway, Remedy, Setting, Wanted};
+use crate::fault::Wanted;
 use crate::model::{Direction, Origin, Subnet, Target, TransitAttachment};
+use crate::remedy::{Gateway, Remedy, Setting};
 
 impl<'m> Walk<'m> {
     pub(super) fn through_transit(&mut self, gateway: &'m Origin, previous: &'m Subnet, packet: &Packet<'m>) {

@@ -6,10 +6,11 @@ use nodejoin_core::Cause;
 use nodejoin_host::Family;
 
 use super::Judge;
-use crate::fault::{Fault, Gap, Remedy, Setting, Wanted};
+use crate::fault::{Fault, Gap, Wanted};
 use crate::model::{
     AccessEntry, ArnSpelling, AwsAuth, Cluster, Id, Model, Origin, PoolKind, Presence, Role, RoleMapping,
 };
+use crate::remedy::{Remedy, Setting};
 
 /// The roles that EKS maps by itself, because a managed group has them.
 pub(super) type ManagedRoles = HashSet<(Id<Cluster>, Id<Role>)>;

@@ -6,10 +6,11 @@ use ipnet::IpNet;
 use nodejoin_core::Cause;
 
 use super::Judge;
-use crate::fault::{Fault, Gap, Remedy, Setting, Wanted};
+use crate::fault::{Fault, Gap, Wanted};
 use crate::image::{InstanceType, Mismatch};
 use crate::model::{Id, Key, Model, Origin, PoolKind, Subnet};
 use crate::policy::{Decision, Principal, Request, combine};
+use crate::remedy::{Remedy, Setting};
 
 /// AWS keeps this many addresses of every subnet.
 const RESERVED_ADDRESSES: u64 = 5;

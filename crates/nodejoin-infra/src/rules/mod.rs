@@ -2,21 +2,26 @@
 
 mod identity;
 mod launch;
+mod parts;
 mod paths;
 mod permissions;
 mod plugin;
 
-use nodejoin_core::Cause;
+use nodejoin_core::{Cause, Stage, SubjectKind};
 use nodejoin_host::{Bootstrap, Context, judge_user_data};
 
 pub(crate) use self::paths::Path;
-use crate::fault::{Fault, Findings, Gap, Remedy, Setting, Wanted};
-use crate::model::{Cluster, Model, Pool, PoolKind};
+use crate::fault::{Fault, Findings, Gap, Wanted};
+use crate::model::{Cluster, Model, Origin, Pool, PoolKind};
 use crate::needs::needs;
+use crate::remedy::{Remedy, Setting};
 
-/// What the rules say of one pool.
-pub(crate) struct Assessment<'m> {
-    pub(crate) pool: &'m Pool,
+/// What the rules say of one pool, or of a part that stands alone.
+pub(crate) struct Assessment {
+    pub(crate) subject: Origin,
+    pub(crate) kind: SubjectKind,
+    /// Those that the input has a say in.
+    pub(crate) stages: Vec<Stage>,
     pub(crate) found: Findings,
     pub(crate) paths: Vec<Path>,
 }
@@ -30,7 +35,7 @@ struct Judge<'m> {
     found: Findings,
 }
 
-pub(crate) fn assess(model: &Model) -> Vec<Assessment<'_>> {
+pub(crate) fn assess(model: &Model) -> Vec<Assessment> {
     let demand = launch::demand(model);
     let managed_roles = identity::managed_roles(model);
     let assess_pool = |pool| {
@@ -40,7 +45,7 @@ pub(crate) fn assess(model: &Model) -> Vec<Assessment<'_>> {
                 .found
                 .assumptions
                 .push(format!("{}: Fargate has no instances that could fail to join", pool.origin.name));
-            return Assessment { pool, found: judge.found, paths: Vec::new() };
+            return judge.conclude(Vec::new());
         }
         if pool.kind.is_users_instance() {
             judge.user_data();
@@ -56,15 +61,22 @@ pub(crate) fn assess(model: &Model) -> Vec<Assessment<'_>> {
         judge.node_role_trust();
         let needs = needs(pool, judge.cluster, &judge.bootstrap);
         let paths = judge.paths(&needs);
-        Assessment { pool, found: judge.found, paths }
+        judge.conclude(paths)
     };
-    model.pools.iter().map(assess_pool).collect()
+    let mut assessments = model.pools.iter().map(assess_pool).collect();
+    parts::add(&model.parts, &mut assessments);
+    assessments
 }
 
 impl<'m> Judge<'m> {
     fn new(model: &'m Model, pool: &'m Pool) -> Self {
         let bootstrap = Bootstrap { family: pool.image.family, ..Bootstrap::default() };
         Self { model, pool, cluster: &model.clusters[pool.cluster], bootstrap, found: Findings::default() }
+    }
+
+    fn conclude(self, paths: Vec<Path>) -> Assessment {
+        let (subject, stages) = (self.pool.origin.clone(), Stage::JOIN_PATH.to_vec());
+        Assessment { subject, kind: SubjectKind::Pool, stages, found: self.found, paths }
     }
 
     fn fault(&mut self, fault: Fault) {

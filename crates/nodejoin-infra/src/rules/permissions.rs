@@ -3,11 +3,12 @@
 use nodejoin_core::Cause;
 
 use super::Judge;
-use crate::fault::{Fault, Gap, Remedy, Setting, Wanted};
+use crate::fault::{Fault, Gap, Wanted};
 use crate::model::{Endpoint, Id, Origin, PolicyDocument, Role};
 use crate::needs::{Need, Service};
 use crate::policy::{Decision, Principal, Request, combine};
 use crate::reach::Exit;
+use crate::remedy::{Remedy, Setting};
 
 /// Why some actions are refused.
 #[derive(PartialEq)]

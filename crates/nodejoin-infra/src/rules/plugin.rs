@@ -5,8 +5,9 @@ use nodejoin_core::symbolic::has_holes;
 use wildmatch::WildMatch;
 
 use super::Judge;
-use crate::fault::{Fault, Remedy, Setting};
+use crate::fault::Fault;
 use crate::model::{NetworkPlugin, PluginCredentials, PoolKind};
+use crate::remedy::{Remedy, Setting};
 
 impl Judge<'_> {
     pub(super) fn network_plugin(&mut self) {

@@ -67,7 +67,7 @@ impl BinaryPlan {
         let json = self.run_show().map_err(|problem| ReadError::new(&name, problem))?;
         let Content::Document(mut document) = format::parse(&Text::read(&name, Cursor::new(json), MAX_DOCUMENT)?)?
         else {
-            return Err(ReadError::new(&name, Problem::NothingReadable));
+            return Err(ReadError::new(&name, Problem::Foreign));
         };
         for instance in &mut document.instances {
             instance.line = None;

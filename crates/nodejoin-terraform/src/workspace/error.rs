@@ -45,8 +45,8 @@ pub enum Problem {
     EventStream,
     #[error("Terraform sources alone cannot be checked; {MAKE_A_PLAN}")]
     OnlySources,
-    #[error("found no Terraform plan or state; {MAKE_A_PLAN}")]
-    NothingReadable,
+    #[error("not a Terraform plan or state; {MAKE_A_PLAN}")]
+    Foreign,
     #[error(
         "reading a binary plan needs `terraform` or `tofu` on the PATH; or give the output of `terraform show -json`"
     )]

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Problem, ReadError};
+use super::ReadError;
 
 pub(crate) const MAX_DOCUMENT: u64 = 512 << 20;
 pub(crate) const MAX_SOURCE: u64 = 16 << 20;
@@ -47,14 +47,12 @@ impl Text {
     }
 }
 
-pub(crate) fn open(path: &Path) -> Result<File, ReadError> {
+fn open(path: &Path) -> Result<File, ReadError> {
     File::open(path).map_err(|error| ReadError::new(&name_of(path), error))
 }
 
 pub(crate) fn read_bytes(name: &str, stream: impl Read, limit: u64) -> Result<Vec<u8>, ReadError> {
-    let mut bytes = Vec::new();
-    stream.take(limit + 1).read_to_end(&mut bytes).map_err(|error| ReadError::new(name, error))?;
-    if bytes.len() as u64 > limit { Err(ReadError::new(name, Problem::TooLarge(limit))) } else { Ok(bytes) }
+    nodejoin_input::read_within(stream, limit).map_err(|error| ReadError::new(name, error))
 }
 
 pub(crate) fn name_of(path: &Path) -> String {

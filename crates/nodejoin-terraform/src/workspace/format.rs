@@ -9,7 +9,7 @@ use super::{Problem, ReadError, plan, state};
 
 pub(super) enum Content {
     Document(Box<Document>),
-    OtherJson(serde_json::Value),
+
     /// Nothing to check, for this reason.
     Unusable(Problem),
 }
@@ -34,10 +34,10 @@ pub(super) fn parse(text: &Text) -> Result<Content, ReadError> {
     if first_line.starts_with("{\"@level\"") {
         return Ok(Content::Unusable(Problem::EventStream));
     }
-    if !content.starts_with(['{', '[']) {
-        return Ok(Content::Unusable(if is_plan_text(content) { Problem::PlanText } else { Problem::NothingReadable }));
+    if !content.starts_with('{') {
+        return Ok(Content::Unusable(if is_plan_text(content) { Problem::PlanText } else { Problem::Foreign }));
     }
-    let keys: Keys = if content.starts_with('{') { from_json(text)? } else { Keys::default() };
+    let keys: Keys = from_json(text)?;
     let refuse = |problem| Err(ReadError::new(&text.name, problem));
     let document = match &keys {
         Keys { encrypted_data: Some(_), .. } => return refuse(Problem::Encrypted),
@@ -53,7 +53,7 @@ pub(super) fn parse(text: &Text) -> Result<Content, ReadError> {
             }
             state::parse_raw(text)?
         }
-        _ => return from_json(text).map(Content::OtherJson),
+        _ => return Ok(Content::Unusable(Problem::Foreign)),
     };
     Ok(Content::Document(Box::new(document)))
 }

@@ -1,9 +1,10 @@
 //! Turns the paths that were given into documents, each with its sources.
 
-use std::io::{self, Cursor, Read};
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
+use nodejoin_input::File;
 
 use super::binary::{self, BinaryPlan};
 use super::document::Document;
@@ -18,12 +19,11 @@ const STDIN: &str = "-";
 struct Gathered {
     documents: Vec<Found>,
     binaries: Vec<BinaryPlan>,
-    other_json: Vec<(String, serde_json::Value)>,
+
     /// The folders in which sources were seen.
     source_folders: Vec<PathBuf>,
     /// What to say of a folder's file if nothing better turns up.
     near_miss: Option<ReadError>,
-    seen: Vec<PathBuf>,
 }
 
 struct Found {
@@ -32,79 +32,61 @@ struct Found {
     packed: Option<Sources>,
 }
 
-pub(super) fn read(paths: &[PathBuf]) -> Result<Workspace, ReadError> {
+pub(super) fn take(files: &mut Vec<File>) -> Result<Workspace, ReadError> {
     let mut gathered = Gathered::default();
-    for path in paths {
-        if path == Path::new(STDIN) {
-            gathered.add_given(path, io::stdin().lock())?;
-        } else if path.is_dir() {
-            gathered.add_folder(path)?;
-        } else if sources::is_source(path) && path.is_file() {
-            gathered.source_folders.push(files::folder_of(path));
-        } else {
-            gathered.add_given(path, files::open(path)?)?;
+    for file in std::mem::take(files) {
+        if file.depth > 1 || !gathered.take(&file)? {
+            files.push(file);
         }
     }
     gathered.decode_binaries()?;
-    if gathered.documents.is_empty() {
-        let problem = if gathered.source_folders.is_empty() { Problem::NothingReadable } else { Problem::OnlySources };
-        let names: Vec<_> = paths.iter().map(|path| files::name_of(path)).collect();
-        return Err(gathered.near_miss.unwrap_or_else(|| ReadError::new(&names.join(", "), problem)));
-    }
     gathered.finish()
 }
 
 impl Gathered {
-    fn add_given(&mut self, path: &Path, stream: impl Read) -> Result<(), ReadError> {
-        match self.add(path, stream)? {
-            Some(problem) => Err(ReadError::new(&files::name_of(path), problem)),
-            None => Ok(()),
+    /// Takes `file` in, if it is Terraform's.
+    fn take(&mut self, file: &File) -> Result<bool, ReadError> {
+        let (path, name, is_named) = (&file.path, file.name(), file.depth == 0);
+        if sources::is_source(path) {
+            self.source_folders.push(files::folder_of(path));
+            self.near_miss.get_or_insert(ReadError::new(&name, Problem::OnlySources));
+            return Ok(true);
         }
-    }
-
-    fn add_folder(&mut self, folder: &Path) -> Result<(), ReadError> {
-        for path in files::list(folder).map_err(|error| ReadError::new(&files::name_of(folder), error))? {
-            let name = files::name_of(&path);
-            if sources::is_source(&path) {
-                self.source_folders.push(folder.to_owned());
-            } else if !files::has_extension(&path, &["backup", "bak"]) && !name.ends_with(".tfvars.json") {
-                // A folder holds much else, so only a file whose name promises a plan or state must be readable.
-                let must_be_readable = files::has_extension(&path, &["json", "tfstate", "tfplan"])
-                    || path.file_name().is_some_and(|name| name == "tfplan" || name == "plan.bin");
-                match files::open(&path).and_then(|file| self.add(&path, file)) {
-                    Err(error) if must_be_readable || matches!(error.problem, Problem::Errored) => return Err(error),
-                    Ok(None | Some(Problem::NothingReadable)) | Err(_) => {}
-                    Ok(Some(problem)) => self.near_miss = Some(ReadError::new(&name, problem)),
-                }
+        if !is_named && (files::has_extension(path, &["backup", "bak"]) || name.ends_with(".tfvars.json")) {
+            return Ok(true);
+        }
+        // A folder holds much else, so only a file whose name promises a plan or state must be readable.
+        let must_be_readable = is_named
+            || files::has_extension(path, &["json", "tfstate", "tfplan"])
+            || path.file_name().is_some_and(|name| name == "tfplan" || name == "plan.bin");
+        match self.add(file) {
+            Err(error) if must_be_readable || matches!(error.problem, Problem::Errored) => Err(error),
+            Ok(Some(Problem::Foreign)) | Err(_) => Ok(false),
+            Ok(Some(problem)) if is_named => Err(ReadError::new(&name, problem)),
+            Ok(Some(problem)) => {
+                self.near_miss = Some(ReadError::new(&name, problem));
+                Ok(true)
             }
+            Ok(None) => Ok(true),
         }
-        Ok(())
     }
 
     /// Takes in one file, or says why there is nothing in it to take.
-    fn add(&mut self, path: &Path, stream: impl Read) -> Result<Option<Problem>, ReadError> {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if self.seen.contains(&identity) {
-            return Ok(None);
-        }
-        self.seen.push(identity);
-        let name = files::name_of(path);
-        let bytes = files::read_bytes(&name, stream, MAX_DOCUMENT)?;
+    fn add(&mut self, file: &File) -> Result<Option<Problem>, ReadError> {
+        let (path, name) = (&file.path, file.name());
+        let bytes = file.bytes(MAX_DOCUMENT).map_err(|error| ReadError::new(&name, error))?;
         if bytes.starts_with(binary::MAGIC) {
-            let Some(plan) = BinaryPlan::read(path, Cursor::new(bytes))? else {
-                return Ok(Some(Problem::NothingReadable));
-            };
+            let Some(plan) = BinaryPlan::read(path, Cursor::new(bytes))? else { return Ok(Some(Problem::Foreign)) };
             self.binaries.push(plan);
             return Ok(None);
         }
         match format::parse(&Text::read(&name, Cursor::new(bytes), MAX_DOCUMENT)?)? {
             Content::Document(document) => {
                 self.documents.push(Found { document: *document, folder: files::folder_of(path), packed: None });
+                Ok(None)
             }
-            Content::OtherJson(json) => self.other_json.push((name, json)),
-            Content::Unusable(problem) => return Ok(Some(problem)),
+            Content::Unusable(problem) => Ok(Some(problem)),
         }
-        Ok(None)
     }
 
     fn decode_binaries(&mut self) -> Result<(), ReadError> {
@@ -135,7 +117,7 @@ impl Gathered {
             Ok(document)
         };
         let documents = kept.into_iter().map(attach).collect::<Result<_, ReadError>>()?;
-        Ok(Workspace { documents, other_json: self.other_json })
+        Ok(Workspace { documents, near_miss: self.near_miss })
     }
 }
 

@@ -13,39 +13,39 @@ mod resource;
 mod sensitive;
 pub(crate) mod sources;
 mod state;
-mod value;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use document::Document;
 pub use error::{Problem, ReadError};
-pub use resource::{Place, Resource};
-pub use value::Value;
+use nodejoin_input::File;
+pub(crate) use nodejoin_resources::Value;
+pub use resource::Resource;
 
 /// All the plans and states that were given.
 pub struct Workspace {
     documents: Vec<Document>,
-    other_json: Vec<(String, serde_json::Value)>,
+    /// What to say of the files if no reader finds anything in them.
+    pub near_miss: Option<ReadError>,
 }
 
 impl Workspace {
-    /// Reads files, the files directly in folders, and standard input for `-`. Each is recognised by its content.
-    pub fn read(paths: &[PathBuf]) -> Result<Self, ReadError> {
-        gather::read(paths)
+    /// Takes the plans, states and sources out of `files`, except those in subfolders. Each is known by its content.
+    pub fn take(files: &mut Vec<File>) -> Result<Self, ReadError> {
+        gather::take(files)
+    }
+
+    /// Whether there was no plan and no state.
+    pub fn is_empty(&self) -> bool {
+        self.documents.is_empty()
     }
 
     /// Every managed and data instance that exists after the apply, in a fixed order.
     pub fn resources(&self) -> impl Iterator<Item = Resource<'_>> {
-        self.documents.iter().enumerate().flat_map(|(number, document)| {
+        self.documents.iter().flat_map(|document| {
             let instances = document.instances.iter().enumerate();
-            instances.map(move |(position, instance)| Resource { document, number, instance, position })
+            instances.map(move |(position, instance)| Resource { document, instance, position })
         })
-    }
-
-    /// The name and content of each JSON file that is neither a plan nor a state.
-    pub fn other_json(&self) -> &[(String, serde_json::Value)] {
-        &self.other_json
     }
 
     /// The addresses of the plans' modules whose HCL is missing or does not match. The root's is empty.

@@ -1,5 +1,6 @@
 //! Damaged input is refused or read, and never panics.
 
+use nodejoin_resources::Resource as _;
 use nodejoin_terraform::workspace::Resource;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

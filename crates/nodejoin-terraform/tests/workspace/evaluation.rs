@@ -1,3 +1,4 @@
+use nodejoin_resources::Resource;
 use std::io::Read;
 
 use base64::Engine;

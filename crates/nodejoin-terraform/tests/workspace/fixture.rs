@@ -4,7 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use nodejoin_core::symbolic::spell;
-use nodejoin_terraform::workspace::{ReadError, Resource, Value, Workspace};
+use nodejoin_resources::{Resource as _, Value};
+use nodejoin_terraform::workspace::{ReadError, Resource, Workspace};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
@@ -33,7 +34,7 @@ impl Folder {
     }
 
     pub(crate) fn read(&self) -> Result<Workspace, ReadError> {
-        Workspace::read(&[self.0.path().to_owned()])
+        Workspace::take(&mut nodejoin_input::files(&[self.0.path().to_owned()]).unwrap())
     }
 
     pub(crate) fn get(&self, address: &str, attribute: &str) -> Json {

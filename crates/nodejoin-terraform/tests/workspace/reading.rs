@@ -1,14 +1,15 @@
 use std::io::{Cursor, Write};
 
-use nodejoin_terraform::workspace::{Resource, Workspace};
+use nodejoin_resources::{Resource, Standing};
+use nodejoin_terraform::workspace::Workspace;
 use serde_json::{Value as Json, json};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use crate::fixture::{Folder, UNKNOWN, create, find, plan};
 
-fn addresses(workspace: &Workspace) -> Vec<&str> {
-    workspace.resources().map(Resource::address).collect()
+fn addresses(workspace: &Workspace) -> Vec<String> {
+    workspace.resources().map(|resource| resource.address().to_owned()).collect()
 }
 
 fn raw_state(names: &[&str]) -> String {
@@ -31,12 +32,15 @@ fn a_plan_has_what_exists_after_the_apply() {
         prior("data.a.read", "data", "read")
     ]);
     let workspace = Folder::new().with("plan.json", plan.to_string()).read().unwrap();
-    let found: Vec<_> = workspace.resources().map(|found| (found.address(), found.is_data(), found.is_new())).collect();
-    assert_eq!(found, [("a.new", false, true), ("data.a.read", true, false)]);
+    assert_eq!(addresses(&workspace), ["a.new", "data.a.read"]);
+    assert_eq!(
+        workspace.resources().map(|found| found.standing()).collect::<Vec<_>>(),
+        [Standing::New, Standing::Lookup]
+    );
 }
 
 #[test]
-fn a_folder_gives_its_plan_other_states_and_other_json_but_not_the_plans_own_state() {
+fn a_folder_gives_its_plan_and_other_states_but_not_the_plans_own_state() {
     let utf16: Vec<u8> = "\u{feff}{\"Vpcs\": []}".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let folder = Folder::new()
         .with_plan(&[create("a.one", json!({})), create("a.two", json!({}))])
@@ -47,8 +51,6 @@ fn a_folder_gives_its_plan_other_states_and_other_json_but_not_the_plans_own_sta
         .with("notes.toml", "[not json]");
     let workspace = folder.read().unwrap();
     assert_eq!(addresses(&workspace), ["a.one", "a.two", "a.two", "a.vpc", "a.subnet"]);
-    assert_eq!(workspace.resources().map(Resource::document).collect::<Vec<_>>(), [0, 0, 1, 1, 1]);
-    assert_eq!(workspace.other_json(), [(folder.path("vpcs.json").display().to_string(), json!({ "Vpcs": [] }))]);
 }
 
 #[test]
@@ -131,9 +133,13 @@ fn what_cannot_be_read_is_refused_with_its_file_line_and_cause() {
         ("plan.bin", "PK\x03\x04", "plan.bin: damaged binary plan"),
         ("a.tfstate", r#"{"version": 3, "lineage": "l"}"#, "state version 3 is not supported"),
         ("main.tf", "", "sources alone cannot be checked; run `terraform plan -out"),
-        ("vpcs.json", "{}", "found no Terraform plan or state"),
     ] {
-        let message = Folder::new().with(name, content).read().err().unwrap().to_string();
+        let message = Folder::new()
+            .with(name, content)
+            .read()
+            .map_or_else(Some, |workspace| workspace.near_miss)
+            .unwrap()
+            .to_string();
         assert!(message.contains(expected), "{message}");
     }
     for source in ["\nresource {{".to_owned(), format!("\na = {}", "[".repeat(9999))] {

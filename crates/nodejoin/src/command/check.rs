@@ -1,8 +1,11 @@
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{Context, bail};
 use nodejoin_core::{Report, Verdict};
 use nodejoin_infra::model::NetworkPlugin;
+use nodejoin_input::File;
+use nodejoin_manifests::Input;
+use nodejoin_resources::{Inventory, Source};
 use nodejoin_terraform::Configuration;
 use nodejoin_terraform::workspace::Workspace;
 
@@ -10,17 +13,26 @@ use crate::cli::{Check, FailOn, PluginSource, ReportFormat};
 use crate::output::{self, json, terminal};
 
 pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
-    let workspace = Workspace::read(&arguments.inputs)?;
-    let configuration = Configuration::new(&workspace);
-    let mut model = configuration.model();
-    ensure!(
-        !model.pools.is_empty(),
-        "nothing to check: the input has no EKS node group, Auto Scaling group of EKS nodes, Auto Mode or Fargate profile"
-    );
+    let mut files = nodejoin_input::files(&arguments.inputs)?;
+    let workspace = Workspace::take(&mut files)?;
+    // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
+    files.retain(|file| workspace.is_empty() || file.depth <= 1);
+    let inputs = read(&files)?;
+    let manifests = nodejoin_manifests::read(&inputs)?;
+    let terraform = (!workspace.is_empty()).then(|| Configuration::new(&workspace));
+    let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
+    let inventory = Inventory::new(sources.collect());
+    let mut model = inventory.model();
+    if model.pools.is_empty() && model.parts.is_empty() {
+        match workspace.near_miss.as_ref().filter(|_| workspace.is_empty()) {
+            Some(near_miss) => bail!("{near_miss}"),
+            None => bail!("nothing to check: the input describes no nodes; `nodejoin check --help` lists what is read"),
+        }
+    }
     if arguments.network_plugin == PluginSource::External {
         model.clusters.ids().for_each(|cluster| model.clusters[cluster].network_plugin = NetworkPlugin::Other);
     }
-    let dialect = configuration.dialect();
+    let dialect = inventory.dialect();
     let mut report = nodejoin_infra::check(&model, &dialect, &arguments.ignore);
     if arguments.paths {
         report.paths = nodejoin_infra::paths(&model, &dialect);
@@ -30,6 +42,15 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
         ReportFormat::Json => json::write(out, &report),
     })?;
     Ok(super::exit_code(counted_as(&report, arguments.fail_on)))
+}
+
+/// A folder holds much else, so only a file that was named must be readable.
+fn read(files: &[File]) -> anyhow::Result<Vec<Input>> {
+    let read = |file: &File| match Input::read(file) {
+        Err(_) if file.depth > 0 => None,
+        input => Some(input.with_context(|| file.name())),
+    };
+    files.iter().filter_map(read).collect()
 }
 
 /// The verdict as the pipeline is to take it.

@@ -2,10 +2,10 @@
 
 use nodejoin_infra::model::{Id, Origin, Peer, TransitAttachment, TransitTable};
 
-use super::item::Item;
 use super::registry::Registry;
 use super::{Lowering, implied};
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 #[derive(Default)]
 struct Transit {

@@ -1,16 +1,13 @@
 //! Saved output of `aws ec2 describe-*`, reworded as the resources that Terraform would have for the same things.
 
+use nodejoin_infra::model::Place;
 use serde_json::{Value as Json, json};
 
-use crate::workspace::Value;
+use crate::{Record, Resource, Source, Standing, Value};
 
-pub(super) struct Described {
-    /// Its AWS id.
-    pub(super) name: String,
-    pub(super) kind: &'static str,
-    pub(super) attributes: Value,
-    pub(super) file: String,
-}
+/// What AWS has said of itself.
+#[derive(Default)]
+pub struct Saved(Vec<Record>);
 
 type Resources = Vec<(&'static str, Json)>;
 
@@ -28,23 +25,41 @@ const LISTS: [(&str, Reword); 9] = [
     ("Images", image),
 ];
 
-pub(super) fn read(file: &str, output: &Json) -> Vec<Described> {
-    let mut resources: Resources = LISTS.iter().flat_map(|(key, reword)| list(&output[key]).flat_map(reword)).collect();
-    // An empty list is an answer too.
-    if output.get("VpcEndpoints").is_some() {
-        resources.push((ENDPOINTS_WERE_LISTED, json!({})));
+impl Saved {
+    /// Takes in the output of one call, and says whether that is what it is.
+    pub fn add(&mut self, file: &str, output: &Json) -> bool {
+        let mut resources: Resources =
+            LISTS.iter().flat_map(|(key, reword)| list(&output[key]).flat_map(reword)).collect();
+        // An empty list is an answer too.
+        if output.get("VpcEndpoints").is_some() {
+            resources.push((ENDPOINTS_WERE_LISTED, json!({})));
+        }
+        self.0.extend(resources.into_iter().map(|(kind, attributes)| record(file, kind, &attributes)));
+        LISTS.iter().any(|(key, _)| output[key].is_array())
     }
-    let described = |(kind, attributes): (&'static str, Json)| Described {
-        name: attributes["id"].as_str().or(attributes["route_table_id"].as_str()).unwrap_or(file).to_owned(),
+}
+
+impl Source for Saved {
+    fn resources(&self) -> Vec<&dyn Resource> {
+        self.0.iter().map(|record| record as _).collect()
+    }
+}
+
+fn record(file: &str, kind: &'static str, attributes: &Json) -> Record {
+    let id = attributes["id"].as_str().or(attributes["route_table_id"].as_str()).unwrap_or(file);
+    Record {
+        address: id.to_owned(),
         kind,
-        attributes: Value::from_json(&attributes),
-        file: file.to_owned(),
-    };
-    resources.into_iter().map(described).collect()
+        standing: Standing::Listed,
+        attributes: Value::from_json(attributes),
+        region: None,
+        place: Place { file: file.to_owned(), line: None, text: id.to_owned() },
+        places: Vec::new(),
+    }
 }
 
 /// The kind of a mark that the input holds the output of `describe-vpc-endpoints`.
-pub(super) const ENDPOINTS_WERE_LISTED: &str = "endpoints were listed";
+pub(crate) const ENDPOINTS_WERE_LISTED: &str = "endpoints were listed";
 
 fn list(json: &Json) -> impl Iterator<Item = &Json> {
     json.as_array().into_iter().flatten()

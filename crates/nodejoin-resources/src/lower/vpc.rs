@@ -6,10 +6,10 @@ use nodejoin_infra::model::{
     Vpc,
 };
 
-use super::described::ENDPOINTS_WERE_LISTED;
-use super::item::Item;
 use super::{Defaults, Lowering, filters, implied, index};
-use crate::workspace::Value;
+use crate::Item;
+use crate::saved::ENDPOINTS_WERE_LISTED;
+use crate::{Standing, Value};
 
 impl Lowering<'_> {
     pub(super) fn vpcs(&mut self) {
@@ -27,7 +27,7 @@ impl Lowering<'_> {
 
     fn add_vpc(&mut self, item: Item<'_>) {
         // Saved output has only the kinds that were asked for, and `describe-vpcs` omits the DNS attributes.
-        let is_whole = item.resource().is_some();
+        let is_whole = item.resource.standing() != Standing::Listed;
         let attribute = |name, default| {
             Some(item.get(name)).filter(|value| is_whole || value.is_set()).and_then(|value| value.flag(default))
         };

@@ -4,10 +4,10 @@ use foldhash::HashMap;
 use nodejoin_core::symbolic::{UNKNOWN, has_holes};
 use nodejoin_infra::model::{Id, Key, Origin, PolicyDocument, Presence, Role};
 
-use super::item::Item;
 use super::registry::Link;
 use super::{Lowering, index};
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 

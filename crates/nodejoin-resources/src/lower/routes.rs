@@ -4,8 +4,8 @@ use nodejoin_core::symbolic::as_symbol;
 use nodejoin_infra::model::{EndpointKind, Id, NatGateway, Origin, Peer, Route, RouteTable, Subnet, Target, Vpc};
 
 use super::Lowering;
-use super::item::Item;
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 /// Targets beyond which traffic cannot be followed.
 const OPAQUE_TARGETS: [&str; 7] = [

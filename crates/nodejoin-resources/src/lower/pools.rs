@@ -7,10 +7,10 @@ use nodejoin_host::{Context, KubernetesVersion, judge_user_data};
 use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Pool, PoolKind, Presence};
 
-use super::item::Item;
 use super::launch::{Images, image_id, profile, user_data};
 use super::{Lowering, implied, index};
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 

@@ -2,11 +2,11 @@
 
 mod aws_auth;
 mod cluster;
-mod described;
+
 mod endpoints;
 mod filters;
 mod iam;
-mod item;
+
 mod launch;
 mod pools;
 mod registry;
@@ -14,73 +14,20 @@ mod routes;
 mod transit;
 mod vpc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use nodejoin_infra::model::{
     Cluster, Endpoint, Id, Key, Model, NatGateway, NetworkAcl, Origin, Presence, Role, RouteTable, SecurityGroup,
     Subnet, Vpc,
 };
 
-use self::described::Described;
-pub(crate) use self::item::Item;
-use self::item::Source;
 use self::registry::{Link, Registry};
-use crate::workspace::{Resource, Value, Workspace};
+use crate::{Item, Standing, Value};
 
-/// The resources of a workspace, with those of the AWS output beside it, each under a name of its own.
-pub(crate) struct Inventory<'w> {
-    workspace: &'w Workspace,
-    names: Vec<String>,
-    described: Vec<Described>,
-}
-
-impl<'w> Inventory<'w> {
-    pub(crate) fn new(workspace: &'w Workspace) -> Self {
-        let mut taken = HashSet::default();
-        let name = |resource: Resource<'w>| match resource.address() {
-            address if taken.insert(address) => address.to_owned(),
-            address => format!("{address} ({})", resource.locate(None).file),
-        };
-        let described = workspace.other_json().iter().flat_map(|(file, json)| described::read(file, json)).collect();
-        Self { workspace, names: workspace.resources().map(name).collect(), described }
-    }
-
-    /// Saved output comes first, so that where Terraform has the same thing, its version is the one found.
-    pub(crate) fn items(&self) -> impl Iterator<Item = Item<'_>> {
-        let described =
-            self.described.iter().map(|described| Item { name: &described.name, source: Source::Described(described) });
-        let resources = self.workspace.resources().zip(&self.names);
-        described.chain(resources.map(|(resource, name)| Item { name, source: Source::Terraform(resource) }))
-    }
-
-    pub(crate) fn lower(&self) -> Model {
-        let mut lowering =
-            Lowering { lacks_sources: !self.workspace.lacks_sources().is_empty(), ..Lowering::default() };
-        for item in self.items() {
-            let by_kind = if item.is_data() { &mut lowering.data } else { &mut lowering.managed };
-            by_kind.entry(item.kind()).or_default().push(item);
-        }
-        // Each step refers only to what earlier ones have made.
-        lowering.vpcs();
-        lowering.subnets();
-        lowering.gateways();
-        lowering.network_acls();
-        lowering.security_groups();
-        lowering.roles();
-        lowering.keys();
-        lowering.clusters();
-        lowering.group_rules();
-        lowering.route_tables();
-        lowering.endpoints();
-        lowering.transit();
-        lowering.routes();
-        lowering.pools();
-        lowering.model
-    }
-}
-
+/// A model in the making, and what its parts are known by.
 #[derive(Default)]
-struct Lowering<'w> {
-    model: Model,
+pub struct Lowering<'w> {
+    /// What has been made so far.
+    pub model: Model,
     managed: HashMap<&'w str, Vec<Item<'w>>>,
     data: HashMap<&'w str, Vec<Item<'w>>>,
     lacks_sources: bool,
@@ -113,6 +60,30 @@ struct Defaults {
 }
 
 impl<'w> Lowering<'w> {
+    pub(crate) fn of(items: impl Iterator<Item = Item<'w>>, lacks_sources: bool) -> Self {
+        let mut lowering = Self { lacks_sources, ..Self::default() };
+        for item in items {
+            let is_data = item.resource.standing() == Standing::Lookup;
+            if is_data { &mut lowering.data } else { &mut lowering.managed }.entry(item.kind()).or_default().push(item);
+        }
+        // Each step refers only to what earlier ones have made.
+        lowering.vpcs();
+        lowering.subnets();
+        lowering.gateways();
+        lowering.network_acls();
+        lowering.security_groups();
+        lowering.roles();
+        lowering.keys();
+        lowering.clusters();
+        lowering.group_rules();
+        lowering.route_tables();
+        lowering.endpoints();
+        lowering.transit();
+        lowering.routes();
+        lowering.pools();
+        lowering
+    }
+
     /// The managed resources of these kinds.
     fn all(&self, kinds: &[&str]) -> Vec<Item<'w>> {
         kinds.iter().filter_map(|kind| self.managed.get(kind)).flatten().copied().collect()

@@ -7,9 +7,9 @@ use nodejoin_infra::model::{
     Access, AccessEntry, ApiEndpoint, Cluster, Id, NetworkPlugin, PluginCredentials, Presence, SecurityGroup,
 };
 
-use super::item::Item;
 use super::{Lowering, filters, implied};
-use crate::workspace::{Resource, Value};
+use crate::Item;
+use crate::Value;
 
 /// Parts of the names of the Helm charts of other network plugins.
 const PLUGIN_CHARTS: [&str; 6] = ["cilium", "calico", "tigera-operator", "flannel", "antrea", "kube-ovn"];
@@ -86,7 +86,7 @@ impl<'w> Lowering<'w> {
             origin: item.origin(),
             name: item.get("name").known_text().map(str::to_owned),
             arn: Some(item.handle("arn")),
-            region: item.resource().and_then(Resource::region),
+            region: item.region(),
             version: item.get("version").text().and_then(KubernetesVersion::parse),
             endpoint,
             is_ipv6: services.get("ip_family").text() == Some("ipv6"),
@@ -104,7 +104,7 @@ impl<'w> Lowering<'w> {
 
     pub(super) fn cluster(&mut self, holder: Item<'_>, name: &Value) -> Id<Cluster> {
         let link = self.link(holder, name);
-        let (name, region) = (name.known_text().map(str::to_owned), holder.resource().and_then(Resource::region));
+        let (name, region) = (name.known_text().map(str::to_owned), holder.region());
         self.clusters.resolve(&link, &mut self.model.clusters, |origin| Cluster {
             origin,
             name,

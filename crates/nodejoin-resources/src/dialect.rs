@@ -1,74 +1,71 @@
-//! Says in Terraform's terms where a fault is and how to mend it.
+//! Says where a fault is and how to mend it, in the terms of whichever source has it.
 
-mod edit;
-
-use foldhash::HashMap;
 use nodejoin_core::symbolic::spell;
 use nodejoin_core::{Evidence, REDACTED, Text};
 use nodejoin_infra::model::Origin;
 use nodejoin_infra::{Dialect, Remedy, Setting, Wanted};
 
-use crate::lower::Item;
+use crate::Inventory;
 
 /// A shorter value is too common to give anything away, and would take words with it.
 const SHORTEST_SECRET: usize = 4;
 
-pub(crate) struct Terraform<'w> {
-    items: HashMap<&'w str, Item<'w>>,
+pub(crate) struct Polyglot<'i> {
+    inventory: &'i Inventory<'i>,
     /// The longest first, so that one within another leaves nothing of it.
     secrets: Vec<String>,
 }
 
-impl<'w> Terraform<'w> {
-    pub(crate) fn new(items: impl Iterator<Item = Item<'w>>, mut secrets: Vec<String>) -> Self {
+impl<'i> Polyglot<'i> {
+    pub(crate) fn new(inventory: &'i Inventory<'i>) -> Self {
+        let mut secrets: Vec<_> = inventory.sources.iter().flat_map(|source| source.secrets()).collect();
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.dedup();
-        let mut by_name = HashMap::default();
-        for item in items {
-            by_name.entry(item.name).or_insert(item);
-        }
-        Self { items: by_name, secrets }
-    }
-
-    /// The resource that is, or that implies, `origin`.
-    fn item(&self, origin: &Origin) -> Option<Item<'w>> {
-        self.items.get(&*origin.name).or_else(|| self.items.get(origin.name.rsplit_once(" (")?.0)).copied()
+        Self { inventory, secrets }
     }
 }
 
-impl Dialect for Terraform<'_> {
+impl Dialect for Polyglot<'_> {
     fn text(&self, raw: &str) -> Text {
         let secrets = self.secrets.iter().filter(|secret| raw.contains(*secret));
         Text::new(&spell(&secrets.fold(raw.to_owned(), |text, secret| text.replace(secret, REDACTED))))
     }
 
     fn evidence(&self, site: &Origin, remedy: &Remedy) -> Option<Evidence> {
-        let item = self.item(site)?;
-        let place = item.locate(argument(item.kind(), remedy));
+        let place = match remedy {
+            Remedy::Rewrite { place, .. } => place.clone(),
+            _ => self.inventory.item(site).map(|item| item.locate(argument(item.kind(), remedy)))?,
+        };
         let text = self.text(&place.text).around(0, 300);
         Some(Evidence { file: Text::new(&place.file), line: place.line, excerpt: text.clone(), text, count: 1 })
     }
 
     fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>) {
-        edit::Editor::new(self, site).mend(remedy)
+        if let Remedy::Rewrite { advice, edit, .. } = remedy {
+            return (advice.clone(), edit.clone());
+        }
+        let mut sources = self.inventory.owner(site).into_iter().chain(self.inventory.sources.iter().copied());
+        let worded = sources.find_map(|source| source.fix(self.inventory, site, remedy));
+        worded.unwrap_or_else(|| (remedy.sentence(site), Vec::new()))
     }
 
-    fn supply(&self, wanted: Wanted) -> Vec<String> {
-        const KINDS: [&str; 7] =
-            ["vpcs", "subnets", "route-tables", "nat-gateways", "vpc-endpoints", "security-groups", "network-acls"];
-        let again = "and give it to `nodejoin check` too";
-        vec![match wanted {
-            Wanted::Network => format!("for kind in {}; do aws ec2 describe-$kind > $kind.json; done  # and give them to `nodejoin check` too", KINDS.join(" ")),
-            Wanted::OtherState => format!("terraform -chdir=OTHER_CONFIGURATION show -json > other.json  # {again}"),
-            Wanted::Sources => "terraform plan -out plan.bin && nodejoin check plan.bin  # a binary plan holds its modules' sources".to_owned(),
-            Wanted::Trial => "aws ec2 get-console-output --instance-id INSTANCE_ID --latest | nodejoin why -  # once a node has booted".to_owned(),
-        }]
+    fn supply(&self, wanted: Wanted) -> Option<String> {
+        let general = match wanted {
+            Wanted::Network => Some(
+                "for kind in vpcs subnets route-tables nat-gateways vpc-endpoints security-groups network-acls; \
+                 do aws ec2 describe-$kind > $kind.json; done  # and give them to `nodejoin check` too",
+            ),
+            Wanted::Trial => Some(
+                "aws ec2 get-console-output --instance-id INSTANCE_ID --latest | nodejoin why -  # once a node has booted",
+            ),
+            Wanted::OtherState | Wanted::Sources => None,
+        };
+        self.inventory.sources.iter().find_map(|source| source.supply(wanted)).or(general.map(str::to_owned))
     }
 }
 
 /// The argument or block of a resource of this `kind` that `remedy` changes.
-fn argument(kind: &str, remedy: &Remedy) -> Option<&'static str> {
+pub fn argument(kind: &str, remedy: &Remedy) -> Option<&'static str> {
     let setting = match remedy {
         Remedy::Enable(setting) | Remedy::Change(setting, _) => setting,
         Remedy::MoveNat { .. } => return Some("subnet_id"),

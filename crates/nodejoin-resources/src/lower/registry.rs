@@ -2,8 +2,8 @@ use foldhash::HashMap;
 use nodejoin_core::symbolic::{has_holes, spell};
 use nodejoin_infra::model::{Arena, Id, Origin, Presence};
 
-use super::item::Item;
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 /// Finds the things of one kind by the ids, ARNs, names and symbols that refer to them.
 pub(super) struct Registry<T> {

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
+use ipnet::IpNet;
+use nodejoin_core::symbolic::has_holes;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 /// The value of an attribute, shaped as in a plan's JSON: sets are lists, and a nested block is a list of maps.
@@ -49,7 +51,8 @@ impl Value {
         }
     }
 
-    pub(crate) fn entry(&self, key: &str) -> Option<&Self> {
+    /// The same without a copy, if there is one.
+    pub fn entry(&self, key: &str) -> Option<&Self> {
         match self {
             Self::Map(entries) => entries.get(key),
             _ => None,
@@ -57,11 +60,74 @@ impl Value {
     }
 
     /// The items of a list. Anything else has none.
-    pub(crate) fn items(&self) -> &[Self] {
+    pub fn items(&self) -> &[Self] {
         match self {
             Self::List(items) => items,
             _ => &[],
         }
+    }
+
+    /// A string that is not empty, with or without holes. States spell "not set" as the empty string.
+    pub fn text(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    /// A string that is not empty and has no holes.
+    pub fn known_text(&self) -> Option<&str> {
+        self.text().filter(|text| !has_holes(text))
+    }
+
+    /// Whether it is anything but null or empty.
+    pub fn is_set(&self) -> bool {
+        match self {
+            Self::Null => false,
+            Self::String(text) => !text.is_empty(),
+            Self::List(items) => !items.is_empty(),
+            _ => true,
+        }
+    }
+
+    /// `None` if it is not known. Some arguments take their booleans as strings.
+    pub fn flag(&self, default: bool) -> Option<bool> {
+        match self {
+            Self::Bool(flag) => Some(*flag),
+            _ if !self.is_set() => Some(default),
+            _ => self.text()?.parse().ok(),
+        }
+    }
+
+    /// A number, also where it is written as a string.
+    pub fn number<T: std::str::FromStr>(&self) -> Option<T> {
+        match self {
+            Self::Number(number) => number.to_string().parse().ok(),
+            _ => self.text()?.parse().ok(),
+        }
+    }
+
+    /// An address range.
+    pub fn cidr(&self) -> Option<IpNet> {
+        self.text()?.parse().ok()
+    }
+
+    /// The items of a list, or a lone value. A list that is not known is one unknown item.
+    pub fn list(&self) -> &[Self] {
+        match self {
+            Self::List(items) => items,
+            _ if self.is_set() => std::slice::from_ref(self),
+            _ => &[],
+        }
+    }
+
+    /// A nested block that is written at most once.
+    #[must_use]
+    pub fn block(&self) -> Self {
+        self.list().first().cloned().unwrap_or(Self::Null)
+    }
+
+    /// This value, or if it is not set, the other.
+    #[must_use]
+    pub fn or(self, other: impl FnOnce() -> Self) -> Self {
+        if self.is_set() { self } else { other() }
     }
 }
 

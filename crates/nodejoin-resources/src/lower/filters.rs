@@ -6,9 +6,9 @@ use nodejoin_infra::model::{
 };
 
 use super::Lowering;
-use super::item::Item;
 use super::registry::Link;
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 const DIRECTIONS: [(&str, Direction); 2] = [("ingress", Direction::Ingress), ("egress", Direction::Egress)];
 

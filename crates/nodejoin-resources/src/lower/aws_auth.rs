@@ -2,17 +2,17 @@
 
 use nodejoin_core::symbolic::{as_symbol, has_holes};
 use nodejoin_infra::model::{ArnSpelling, AwsAuth, Cluster, Id, RoleMapping};
-use saphyr::{LoadableYamlNode, Yaml};
+use nodejoin_yaml::{Content, Node};
 
-use super::item::Item;
 use super::{Lowering, index};
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 const KINDS: [&str; 4] =
     ["kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data", "kubernetes_manifest"];
 
-fn parse(text: &str) -> Option<Yaml<'_>> {
-    Yaml::load_from_str(text).ok()?.into_iter().next()
+fn parse(text: &str) -> Option<Node> {
+    nodejoin_yaml::parse(text).ok()?.into_iter().next()
 }
 
 /// Its `mapRoles`, if `item` is aws-auth.
@@ -20,7 +20,7 @@ fn map_roles(item: Item<'_>) -> Option<Value> {
     if item.kind() == "kubectl_manifest" {
         let body = item.get("yaml_body");
         let manifest = parse(body.text()?)?;
-        let field = |block, name| manifest.as_mapping_get(block)?.as_mapping_get(name)?.as_str();
+        let field = |block, name| manifest.get(block).get(name).text();
         return (field("metadata", "name") == Some("aws-auth"))
             .then(|| Value::String(field("data", "mapRoles").unwrap_or_default().into()));
     }
@@ -46,11 +46,12 @@ impl Lowering<'_> {
         if !roles.is_set() {
             return Some(Vec::new());
         }
-        parse(roles.text()?)?.as_sequence()?.iter().map(|item| self.mapping(holder, item)).collect()
+        let Content::List(items) = parse(roles.text()?)?.content else { return None };
+        items.iter().map(|item| self.mapping(holder, item)).collect()
     }
 
-    fn mapping(&mut self, holder: Item<'_>, item: &Yaml<'_>) -> Option<RoleMapping> {
-        let arn = item.as_mapping_get("rolearn")?.as_str()?;
+    fn mapping(&mut self, holder: Item<'_>, item: &Node) -> Option<RoleMapping> {
+        let arn = item.get("rolearn").text()?;
         let (role, spelling) =
             match self.profiles.get(arn).filter(|_| arn.contains(":instance-profile/") || as_symbol(arn).is_some()) {
                 Some(role) => (role, ArnSpelling::Profile),
@@ -59,9 +60,9 @@ impl Lowering<'_> {
                     if self.has_path(arn) { ArnSpelling::WithPath } else { ArnSpelling::Plain },
                 ),
             };
-        let groups = item.as_mapping_get("groups").and_then(Yaml::as_sequence).into_iter().flatten();
-        let user = item.as_mapping_get("username").and_then(Yaml::as_str).unwrap_or_default().to_owned();
-        Some(RoleMapping { role, spelling, user, groups: groups.filter_map(Yaml::as_str).map(str::to_owned).collect() })
+        let groups = item.get("groups").items().iter();
+        let user = item.get("username").text().unwrap_or_default().to_owned();
+        Some(RoleMapping { role, spelling, user, groups: groups.filter_map(Node::text).map(str::to_owned).collect() })
     }
 
     fn has_path(&self, arn: &str) -> bool {

@@ -7,9 +7,9 @@ use nodejoin_core::symbolic::{as_symbol, has_holes, spell};
 use nodejoin_infra::image::{Architecture, BootMode, Image};
 use nodejoin_infra::model::{Id, Key, Launch, Origin, SecurityGroup};
 
-use super::item::Item;
 use super::{Lowering, index};
-use crate::workspace::Value;
+use crate::Item;
+use crate::Value;
 
 /// The data sources that images are looked up with, by the id that they give.
 pub(super) struct Images<'w>(HashMap<String, Item<'w>>);

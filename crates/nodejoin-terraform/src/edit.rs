@@ -3,8 +3,7 @@
 use nodejoin_infra::model::{Direction, Origin, Presence, Protocol};
 use nodejoin_infra::{Gateway, Opening, Remedy, Setting};
 
-use super::{Terraform, argument};
-use crate::lower::Item;
+use nodejoin_resources::{Inventory, Item, argument};
 
 /// AWS's policies for nodes, each with the start of the actions that it is there for.
 const NODE_POLICIES: [(&str, &[&str]); 3] = [
@@ -16,8 +15,8 @@ const NODE_POLICIES: [(&str, &[&str]); 3] = [
 type Arguments<'a> = [(&'a str, String)];
 
 /// Writes what belongs beside one resource, in its module.
-pub(super) struct Editor<'a> {
-    dialect: &'a Terraform<'a>,
+pub(crate) struct Editor<'a> {
+    inventory: &'a Inventory<'a>,
     site: &'a Origin,
     /// Such as `module.network.`; empty in the root module.
     module: &'a str,
@@ -25,18 +24,17 @@ pub(super) struct Editor<'a> {
 
 /// The module of a resource, and its address within that.
 fn split(item: Item<'_>) -> Option<(&str, &str)> {
-    let address = item.resource()?.address();
+    let address = item.resource.address();
     Some(address.split_at(address.rfind(&format!("{}.", item.kind()))?))
 }
 
 impl<'a> Editor<'a> {
-    pub(super) fn new(dialect: &'a Terraform<'a>, site: &'a Origin) -> Self {
-        Self { dialect, site, module: dialect.item(site).and_then(split).map_or("", |(module, _)| module) }
+    pub(crate) fn new(inventory: &'a Inventory<'a>, site: &'a Origin) -> Self {
+        Self { inventory, site, module: inventory.item(site).and_then(split).map_or("", |(module, _)| module) }
     }
 
     /// A sentence, and the HCL that goes with it.
-    pub(super) fn mend(&self, remedy: &Remedy) -> (String, Vec<String>) {
-        let site = &self.site.name;
+    pub(crate) fn mend(&self, remedy: &Remedy) -> Option<(String, Vec<String>)> {
         let (sentence, hcl) = match remedy {
             Remedy::AddRoute { destination, via } => self.route(destination, via.as_ref()),
             Remedy::AssociateTable { table } => {
@@ -48,13 +46,13 @@ impl<'a> Editor<'a> {
             }
             Remedy::MoveNat { subnet } => {
                 let line = subnet.iter().map(|subnet| format!("subnet_id = {}", self.id(subnet))).collect();
-                return (format!("Put {site} in a subnet that routes to an internet gateway."), line);
+                return Some((remedy.sentence(self.site), line));
             }
             Remedy::AddInterfaceEndpoint { service, region, vpc, subnets } => {
                 self.interface_endpoint(service, region, vpc, subnets)
             }
             Remedy::AddS3Gateway { region, vpc, table } => {
-                return Editor::new(self.dialect, vpc).s3_gateway(region, table);
+                return Some(Editor::new(self.inventory, vpc).s3_gateway(region, table));
             }
             Remedy::AttachEndpoint { table } => {
                 let arguments = [("vpc_endpoint_id", self.id(self.site)), ("route_table_id", self.id(table))];
@@ -66,7 +64,7 @@ impl<'a> Editor<'a> {
             Remedy::OpenGroup { opening } => self.group_rule(opening),
             Remedy::OpenAcl { opening, before } => self.acl_rule(opening, *before),
             Remedy::Allow { actions } => self.allow(actions),
-            Remedy::ShareKey { launcher } => return share_key(launcher),
+            Remedy::ShareKey { launcher } => return Some(share_key(launcher)),
             Remedy::AddAccessEntry { role, kind } => {
                 let arguments = [
                     ("cluster_name", self.reference(self.site, "name")),
@@ -76,10 +74,10 @@ impl<'a> Editor<'a> {
                 (format!("Give {} an access entry.", role.name), resource("aws_eks_access_entry", "nodes", &arguments))
             }
             Remedy::AddAddon { name } => self.addon(name),
-            Remedy::Enable(setting) => return self.enable(*setting, remedy),
-            Remedy::Change(_, advice) => return (advice.clone(), Vec::new()),
+            Remedy::Enable(setting) => return Some(self.enable(*setting, remedy)),
+            _ => return None,
         };
-        (sentence, self.in_module(hcl))
+        Some((sentence, self.in_module(hcl)))
     }
 
     fn in_module(&self, hcl: Vec<String>) -> Vec<String> {
@@ -88,7 +86,7 @@ impl<'a> Editor<'a> {
 
     /// An expression for an attribute of `origin`. One in another module must be passed in, so it is left to the user.
     fn reference(&self, origin: &Origin, attribute: &str) -> String {
-        match self.dialect.item(origin).and_then(split) {
+        match self.inventory.item(origin).and_then(split) {
             Some((module, local)) if module == self.module => format!("{local}.{attribute}"),
             Some((module, local)) => quoted(&format!("<{attribute} of {module}{local}>")),
             None => quoted(&origin.name),
@@ -229,7 +227,7 @@ impl<'a> Editor<'a> {
     }
 
     fn enable(&self, setting: Setting, remedy: &Remedy) -> (String, Vec<String>) {
-        let kind = self.dialect.item(self.site).map_or("", Item::kind);
+        let kind = self.inventory.item(self.site).map_or("", Item::kind);
         let (name, place) = match (setting, argument(kind, remedy).unwrap_or_default()) {
             (Setting::PrivateEndpoint, block) => ("endpoint_private_access", format!("the {block} of ")),
             (Setting::PublicAddress, block @ "network_interfaces") => {

@@ -1,0 +1,56 @@
+//! What a reader finds by itself, because only its own tool has the rule.
+
+use nodejoin_core::{Cause, Stage, SubjectKind};
+
+/// A reader's own findings on one thing. If a pool has its name they are that pool's; otherwise it is judged alone.
+#[derive(Debug)]
+pub struct Part {
+    /// The user's name for it.
+    pub name: String,
+    /// What it is.
+    pub kind: SubjectKind,
+    /// The stages that it has a say in. The others are reported as not checked.
+    pub stages: Vec<Stage>,
+    /// Its mistakes. Those with the same message and place are one, in however many parts.
+    pub flaws: Vec<Flaw>,
+    /// What it leaves undetermined.
+    pub doubts: Vec<String>,
+    /// What was taken to be fine.
+    pub assumptions: Vec<String>,
+}
+
+impl Part {
+    /// One with nothing wrong so far.
+    pub fn new(kind: SubjectKind, name: &str, stages: &[Stage]) -> Self {
+        let (flaws, doubts, assumptions) = Default::default();
+        Self { name: name.to_owned(), kind, stages: stages.to_vec(), flaws, doubts, assumptions }
+    }
+}
+
+/// One mistake, in the words of the file that has it.
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    /// Where it stops the node.
+    pub cause: Cause,
+    /// Otherwise it is a warning.
+    pub is_blocker: bool,
+    /// What is wrong, in lower case.
+    pub message: String,
+    /// The line to change.
+    pub place: Place,
+    /// Sentences on what to change.
+    pub fix: String,
+    /// Lines that mend it.
+    pub edit: Vec<String>,
+}
+
+/// A line of the input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The path as given or joined from it, with an archive's member after a `!`.
+    pub file: String,
+    /// Counted from one, where the file has lines.
+    pub line: Option<u64>,
+    /// That line, trimmed, or else the name of what is written there.
+    pub text: String,
+}

@@ -1,0 +1,159 @@
+//! How to mend a fault, in no tool's language.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use crate::model::{Direction, Origin, Place, Protocol};
+
+/// How to mend a fault. The reader that owns the fault's site words it, and finds the line.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant's comment covers its fields")]
+pub enum Remedy {
+    /// Give the site, a route table, a route to `destination`. `via` is a gateway that would do.
+    AddRoute { destination: String, via: Option<Gateway> },
+    /// Associate the site, a subnet, with a table that leads out, such as `table`.
+    AssociateTable { table: Origin },
+    /// Put the site, a NAT gateway, in a public subnet, such as `subnet`.
+    MoveNat { subnet: Option<Origin> },
+    /// Give `vpc` an interface endpoint for `service` in `subnets`.
+    AddInterfaceEndpoint { service: String, region: String, vpc: Origin, subnets: Vec<Origin> },
+    /// Give `vpc` a gateway endpoint for S3 on `table`.
+    AddS3Gateway { region: String, vpc: Origin, table: Origin },
+    /// Attach the site, a gateway endpoint, to `table`.
+    AttachEndpoint { table: Origin },
+    /// Add a rule to the site, a security group.
+    OpenGroup { opening: Opening },
+    /// Add a rule to the site, an ACL, numbered below `before`.
+    OpenAcl { opening: Opening, before: Option<u32> },
+    /// Allow `actions` to the site, a role.
+    Allow { actions: Vec<&'static str> },
+    /// Let the role `launcher` use the site, a key.
+    ShareKey { launcher: String },
+    /// Give `role` an access entry of type `kind` in the site, a cluster.
+    AddAccessEntry { role: Origin, kind: &'static str },
+    /// Install the add-on `name` in the site, a cluster.
+    AddAddon { name: &'static str },
+    /// Switch on one of the site's settings.
+    Enable(Setting),
+    /// Change one of the site's settings, as the sentence says.
+    Change(Setting, String),
+    /// Change the line at `place`, as its own reader has worded it.
+    Rewrite { place: Place, advice: String, edit: Vec<String> },
+}
+
+impl Remedy {
+    /// In AWS's own terms, for where no reader has better ones.
+    pub fn sentence(&self, site: &Origin) -> String {
+        let site = &site.name;
+        match self {
+            Self::AddRoute { destination, via: Some(Gateway::Nat(gateway) | Gateway::Transit(gateway)) } => {
+                format!("In {site}, route {destination} to {}.", gateway.name)
+            }
+            Self::AddRoute { destination, via: Some(Gateway::Internet) } => {
+                format!("In {site}, route {destination} to an internet gateway.")
+            }
+            Self::AddRoute { destination, via: None } => {
+                format!("Add a NAT gateway, and in {site} route {destination} to it.")
+            }
+            Self::AssociateTable { table } => format!("Associate {site} with {}.", table.name),
+            Self::MoveNat { .. } => format!("Put {site} in a subnet that routes to an internet gateway."),
+            Self::AddInterfaceEndpoint { service, region, vpc, .. } => {
+                format!(
+                    "Give {} an interface endpoint for com.amazonaws.{region}.{service}, with private DNS.",
+                    vpc.name
+                )
+            }
+            Self::AddS3Gateway { vpc, table, .. } => {
+                format!("Give {} a gateway endpoint for S3, on {}.", vpc.name, table.name)
+            }
+            Self::AttachEndpoint { table } => format!("Attach {site} to {}.", table.name),
+            Self::OpenGroup { opening } | Self::OpenAcl { opening, before: None } => {
+                format!("In {site}, allow {opening}.")
+            }
+            Self::OpenAcl { opening, before: Some(number) } => {
+                format!("In {site}, allow {opening} before rule {number}.")
+            }
+            Self::Allow { actions } => format!("Allow {site} {}.", actions.join(", ")),
+            Self::ShareKey { launcher } => {
+                format!("In the policy of {site}, let {launcher} use the key and create grants.")
+            }
+            Self::AddAccessEntry { role, kind } => format!("Give {} an access entry of type {kind}.", role.name),
+            Self::AddAddon { name } => format!("Add the {name} add-on to {site} before its nodes."),
+            Self::Enable(setting) => format!("Turn on {} for {site}.", setting.switch()),
+            Self::Change(_, advice) | Self::Rewrite { advice, .. } => advice.clone(),
+        }
+    }
+}
+
+/// The target of a route.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "named as AWS names them")]
+pub enum Gateway {
+    Internet,
+    Nat(Origin),
+    Transit(Origin),
+}
+
+/// Traffic to let through.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "named as AWS names them")]
+pub struct Opening {
+    pub direction: Direction,
+    pub protocol: Protocol,
+    pub ports: RangeInclusive<u16>,
+    pub cidr: String,
+}
+
+impl fmt::Display for Opening {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let protocol = if self.protocol == Protocol::Udp { "UDP" } else { "TCP" };
+        let (first, last) = (self.ports.start(), self.ports.end());
+        let ports = if first == last { first.to_string() } else { format!("{first}-{last}") };
+        let way = if self.direction == Direction::Egress { "out to" } else { "in from" };
+        write!(f, "{protocol} {ports} {way} {}", self.cidr)
+    }
+}
+
+/// A setting that a fault lies in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "named as AWS names them")]
+pub enum Setting {
+    /// The thing as a whole.
+    Whole,
+    DnsSupport,
+    DnsHostnames,
+    DnsServers,
+    PublicAddress,
+    Ipv6Address,
+    PrivateDns,
+    PrivateEndpoint,
+    Subnets,
+    Cidr,
+    ServiceCidr,
+    Policy,
+    Trust,
+    Boundary,
+    EntryType,
+    InstanceProfile,
+    InstanceType,
+    Image,
+    UserData,
+    Metadata,
+    Volumes,
+    Tags,
+}
+
+impl Setting {
+    /// What turning it on gives.
+    fn switch(self) -> &'static str {
+        match self {
+            Self::DnsSupport => "DNS resolution",
+            Self::DnsHostnames => "DNS host names",
+            Self::PublicAddress => "public IPv4 addresses",
+            Self::Ipv6Address => "IPv6 addresses",
+            Self::PrivateDns => "private DNS",
+            Self::PrivateEndpoint => "private endpoint access",
+            _ => "that setting",
+        }
+    }
+}

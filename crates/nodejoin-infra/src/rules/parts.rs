@@ -1,0 +1,39 @@
+//! Adds what the readers found by themselves to what the rules found.
+
+use std::collections::HashMap;
+
+use nodejoin_core::Stage;
+
+use super::Assessment;
+use crate::fault::{Fault, Findings, Gap, Wanted};
+use crate::model::{Origin, Part};
+
+pub(super) fn add(parts: &[Part], assessments: &mut Vec<Assessment>) {
+    let mut by_name: HashMap<_, _> = assessments.iter().map(|pool| pool.subject.name.clone()).zip(0..).collect();
+    for part in parts {
+        let at = *by_name.entry(part.name.clone()).or_insert_with(|| {
+            assessments.push(alone(part));
+            assessments.len() - 1
+        });
+        let Assessment { subject, found, .. } = &mut assessments[at];
+        found.faults.extend(part.flaws.iter().map(|flaw| Fault::of(flaw, subject)));
+        found.gaps.extend(part.doubts.iter().map(|doubt| Gap::new(Wanted::Trial, doubt.clone())));
+        found.assumptions.extend_from_slice(&part.assumptions);
+    }
+}
+
+fn alone(part: &Part) -> Assessment {
+    let others: Vec<_> =
+        Stage::JOIN_PATH.iter().filter(|stage| !part.stages.contains(stage)).map(Stage::to_string).collect();
+    let note = format!("{}: what it does not describe ({})", part.name, others.join(", "));
+    Assessment {
+        subject: Origin::described(&part.name),
+        kind: part.kind,
+        stages: part.stages.clone(),
+        found: Findings {
+            assumptions: (!others.is_empty()).then_some(note).into_iter().collect(),
+            ..Findings::default()
+        },
+        paths: Vec::new(),
+    }
+}

@@ -1,0 +1,85 @@
+//! One file, as every reader gets it.
+
+use std::cell::{Cell, OnceCell};
+use std::io::{self, Read};
+
+use nodejoin_infra::model::Place;
+use nodejoin_input::File;
+use nodejoin_yaml::Node;
+
+/// The largest file that is read.
+pub const MOST_BYTES: u64 = 64 << 20;
+
+/// A file that no Terraform reader took.
+pub struct Input {
+    /// Its path as given.
+    pub name: String,
+    /// Its content as it is stored.
+    pub bytes: Vec<u8>,
+    /// Its content as text.
+    pub text: String,
+    depth: usize,
+    documents: OnceCell<Result<Vec<Node>, nodejoin_yaml::Error>>,
+    line_starts: OnceCell<Vec<usize>>,
+    is_claimed: Cell<bool>,
+}
+
+/// Input that cannot be used: where, and why.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}{}: {problem}", line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct ReadError {
+    file: String,
+    line: Option<u64>,
+    problem: String,
+}
+
+impl Input {
+    /// Reads `file` whole.
+    pub fn read(file: &File) -> io::Result<Self> {
+        let (bytes, mut text) = (file.bytes(MOST_BYTES)?.into_owned(), Vec::new());
+        nodejoin_input::as_text(&bytes[..]).read_to_end(&mut text)?;
+        let text = String::from_utf8_lossy(&anstream::adapter::strip_bytes(&text).into_vec()).into_owned();
+        let (documents, line_starts, is_claimed) = Default::default();
+        Ok(Self { name: file.name(), bytes, text, depth: file.depth, documents, line_starts, is_claimed })
+    }
+
+    /// Whether the user named it. A folder holds much that is nobody's, but a file that was named must be somebody's.
+    pub fn is_named(&self) -> bool {
+        self.depth == 0
+    }
+
+    /// Notes that a reader has taken it.
+    pub fn claim(&self) {
+        self.is_claimed.set(true);
+    }
+
+    /// Whether a reader has taken it.
+    pub fn is_claimed(&self) -> bool {
+        self.is_claimed.get()
+    }
+
+    /// Its YAML or JSON documents, parsed at most once.
+    pub fn documents(&self) -> Result<&[Node], ReadError> {
+        let documents = self.documents.get_or_init(|| nodejoin_yaml::parse(&self.text));
+        documents.as_deref().map_err(|error| self.error(Some(error.line), error.to_string()))
+    }
+
+    /// One of its lines, counted from 1.
+    pub fn place(&self, line: u64) -> Place {
+        let starts = self
+            .line_starts
+            .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
+        let start = usize::try_from(line).ok().and_then(|line| starts.get(line.checked_sub(1)?));
+        let text = start.and_then(|&start| self.text[start..].lines().next());
+        Place { file: self.name.clone(), line: text.map(|_| line), text: text.unwrap_or_default().trim().to_owned() }
+    }
+
+    /// Refuses it. `problem` must not quote it, since it may hold secrets.
+    pub fn error(&self, line: Option<u64>, problem: impl Into<String>) -> ReadError {
+        ReadError { file: self.name.clone(), line, problem: problem.into() }
+    }
+
+    pub(crate) fn unrecognised(&self) -> ReadError {
+        self.error(None, "not a kind of file that `nodejoin check` reads; `nodejoin check --help` lists them")
+    }
+}

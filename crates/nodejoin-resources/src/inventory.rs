@@ -1,0 +1,105 @@
+//! The resources of all inputs together.
+
+use foldhash::HashMap;
+use nodejoin_infra::model::{Model, Origin};
+use nodejoin_infra::{Dialect, Remedy, Wanted};
+
+use crate::dialect::Polyglot;
+use crate::{Item, Lowering, Resource, Standing};
+
+/// What one reader has read, and the language in which it words a fix.
+pub trait Source {
+    /// What exists once the configuration is applied.
+    fn resources(&self) -> Vec<&dyn Resource>;
+
+    /// Adds what is no AWS resource, once all of those are in the model.
+    fn extend(&self, _: &mut Lowering<'_>) {}
+
+    /// Whether links between its resources may have been lost.
+    fn lacks_links(&self) -> bool {
+        false
+    }
+
+    /// The values that it marks as secret.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// `remedy` as a sentence and lines to add, if its language can say it. `site` may be another source's.
+    fn fix(&self, _: &Inventory<'_>, _site: &Origin, _: &Remedy) -> Option<(String, Vec<String>)> {
+        None
+    }
+
+    /// A command that supplies what is wanted, if it knows a better one than the general one.
+    fn supply(&self, _: Wanted) -> Option<String> {
+        None
+    }
+}
+
+/// The resources of several sources, each under a name of its own.
+pub struct Inventory<'s> {
+    pub(crate) sources: Vec<&'s dyn Source>,
+    entries: Vec<Entry<'s>>,
+    by_name: HashMap<String, usize>,
+}
+
+struct Entry<'s> {
+    name: String,
+    resource: &'s dyn Resource,
+    source: &'s dyn Source,
+}
+
+impl<'s> Inventory<'s> {
+    /// Where two sources have the same thing, references lead to the later one's.
+    pub fn new(sources: Vec<&'s dyn Source>) -> Self {
+        let (mut entries, mut by_name) = (Vec::new(), HashMap::default());
+        for &source in &sources {
+            for resource in source.resources() {
+                // Listed things go by their AWS id, which a table's associations share with it.
+                let name = match resource.address() {
+                    address if !by_name.contains_key(address) || resource.standing() == Standing::Listed => {
+                        address.to_owned()
+                    }
+                    address => format!("{address} ({})", resource.locate(None).file),
+                };
+                by_name.entry(name.clone()).or_insert(entries.len());
+                entries.push(Entry { name, resource, source });
+            }
+        }
+        Self { sources, entries, by_name }
+    }
+
+    /// All that the sources describe.
+    pub fn model(&self) -> Model {
+        let lacks_links = self.sources.iter().any(|source| source.lacks_links());
+        let mut lowering = Lowering::of(self.entries.iter().map(Entry::item), lacks_links);
+        self.sources.iter().for_each(|source| source.extend(&mut lowering));
+        lowering.model
+    }
+
+    /// Finds lines and writes fixes for that model.
+    pub fn dialect(&self) -> impl Dialect {
+        Polyglot::new(self)
+    }
+
+    /// The resource that is, or that implies, `origin`.
+    pub fn item(&self, origin: &Origin) -> Option<Item<'_>> {
+        self.entry(origin).map(Entry::item)
+    }
+
+    /// The source that has `origin`.
+    pub(crate) fn owner(&self, origin: &Origin) -> Option<&'s dyn Source> {
+        Some(self.entry(origin)?.source)
+    }
+
+    fn entry(&self, origin: &Origin) -> Option<&Entry<'s>> {
+        let at = self.by_name.get(&origin.name).or_else(|| self.by_name.get(origin.name.rsplit_once(" (")?.0))?;
+        self.entries.get(*at)
+    }
+}
+
+impl Entry<'_> {
+    fn item(&self) -> Item<'_> {
+        Item { name: &self.name, resource: self.resource }
+    }
+}
