@@ -72,7 +72,11 @@ impl Builder {
     fn take(&mut self, event: Event<'_>, line: u64) -> Result<(), Problem> {
         let node = |content, tag: Option<&Tag>| Node { content, tag: tag.map(tag_name), line, value_line: line };
         match event {
-            Event::Scalar(text, style, anchor, tag) => self.add(node(scalar(&text, style), tag.as_deref()), anchor),
+            Event::Scalar(text, style, anchor, tag) => {
+                // A block starts below its `|` or `>`.
+                let value_line = line + u64::from(matches!(style, ScalarStyle::Literal | ScalarStyle::Folded));
+                self.add(Node { value_line, ..node(scalar(&text, style), tag.as_deref()) }, anchor)
+            }
             Event::Alias(anchor) => {
                 let copy = self.anchors.get(&anchor).cloned().unwrap_or_else(|| node(Content::Null, None));
                 self.account_for(&copy, self.open.len())?;
