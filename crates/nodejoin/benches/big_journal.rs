@@ -1,22 +1,22 @@
-//! Times `nodejoin why` against ripgrep on the journal of a failing kubelet: `cargo bench`.
+//! Times `nodejoin why` against ripgrep on the journal of a failing kubelet: `cargo bench --bench big_journal`.
 //!
 //! Needs `rg`, GNU `time` and 6 GiB of temporary space. `docs/benchmarks.md` has the method and the figures.
 
 #![expect(clippy::print_stdout, reason = "the figures are the result")]
 
-use std::fs::{self, File};
+mod support;
+
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode};
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use regex::Regex;
 
+use crate::support::{conclude, expect, nodejoin, race};
+
 const SIZE: usize = 512 << 20;
-const RUNS: usize = 5;
-const NODEJOIN: [&str; 4] = [env!("CARGO_BIN_EXE_nodejoin"), "why", "--format", "json"];
-const RIPGREP: [&str; 3] = ["rg", "-ci", "error|fail|denied|timeout"];
 
 fn main() -> Result<ExitCode> {
     let folder = tempfile::tempdir()?;
@@ -35,8 +35,7 @@ fn main() -> Result<ExitCode> {
     let growth = tenfold.seconds / repeated.seconds;
     println!("10x the input takes {growth:.1}x the time");
     let holds = repeated.ratio <= 2.0 && repeated.megabytes.max(tenfold.megabytes) < 100.0 && growth <= 11.0;
-    println!("targets (2x ripgrep, 100 MB, 11x the time): {}", if holds { "met" } else { "MISSED" });
-    Ok(if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(conclude("2x ripgrep, 100 MB, 11x the time", holds))
 }
 
 /// The kubelet's lines from a real boot, each split into klog's severity and what follows klog's time.
@@ -94,45 +93,21 @@ struct Figures {
     megabytes: f64,
 }
 
-/// Runs both programs by turns and takes each one's median.
 fn compare(label: &str, journal: &Path) -> Result<Figures> {
-    let (mut own, mut ripgrep, mut megabytes) = (Vec::new(), Vec::new(), 0.0_f64);
-    for _ in 0..RUNS {
-        ripgrep.push(run(&RIPGREP, journal)?.seconds);
-        let measured = run(&NODEJOIN, journal)?;
-        let report: serde_json::Value = serde_json::from_slice(&measured.output)?;
-        ensure!(report["findings"][0]["cause"] == "register.unauthorized", "the answer is wrong: {report}");
-        own.push(measured.seconds);
-        megabytes = megabytes.max(measured.megabytes);
-    }
-    let (seconds, ripgrep) = (median(own), median(ripgrep));
-    let ratio = seconds / ripgrep;
+    let (mut why, mut ripgrep) = (nodejoin("why"), Command::new("rg"));
+    expect(why.arg(journal), 1, "register.unauthorized")?;
+    let [seconds, theirs] = race([&mut why, ripgrep.args(["-ci", "error|fail|denied|timeout"]).arg(journal)])?;
+    let (ratio, megabytes) = (seconds / theirs, peak_megabytes(&why)?);
     println!(
-        "{label}: nodejoin {seconds:.2} s, ripgrep {ripgrep:.2} s, ratio {ratio:.2}, peak memory {megabytes:.0} MB"
+        "{label}: nodejoin {seconds:.2} s, ripgrep {theirs:.2} s, ratio {ratio:.2}, peak memory {megabytes:.0} MB"
     );
     Ok(Figures { seconds, ratio, megabytes })
 }
 
-struct Run {
-    seconds: f64,
-    /// Peak resident memory, which bounds the heap.
-    megabytes: f64,
-    output: Vec<u8>,
-}
-
-fn run(command: &[&str], journal: &Path) -> Result<Run> {
-    let memory = journal.with_extension("memory");
+/// Peak resident memory, which bounds the heap.
+fn peak_megabytes(command: &Command) -> Result<f64> {
     let mut timed = Command::new("time");
-    timed.args(["--quiet", "--format=%M", "--output"]).arg(&memory).args(command).arg(journal);
-    let started = Instant::now();
-    let output = timed.output().context("cannot run GNU time")?;
-    let seconds = started.elapsed().as_secs_f64();
-    ensure!(!output.stdout.is_empty(), "{} printed nothing: {}", command[0], String::from_utf8_lossy(&output.stderr));
-    let kibibytes: f64 = fs::read_to_string(memory)?.trim().parse()?;
-    Ok(Run { seconds, megabytes: kibibytes * 1024.0 / 1e6, output: output.stdout })
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    timed.args(["--quiet", "--format=%M"]).arg(command.get_program()).args(command.get_args());
+    let kibibytes: f64 = String::from_utf8(timed.output().context("cannot run GNU time")?.stderr)?.trim().parse()?;
+    Ok(kibibytes * 1024.0 / 1e6)
 }
