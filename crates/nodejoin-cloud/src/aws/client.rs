@@ -1,0 +1,165 @@
+//! Sending calls: within a bound, with retries, and to the last page.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use aws_config::SdkConfig;
+use backon::{ExponentialBuilder, Retryable};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::error::{Error, ErrorKind};
+use super::operation::{Operation, Read, Write};
+use super::session::{AwsOptions, Session};
+use super::{reply, request};
+
+/// Booting nodes share the account's rate limits with us.
+const CALLS_AT_ONCE: usize = 8;
+
+/// Throttling passes by itself, so it is given this many times the tries of any other trouble.
+const THROTTLING_PATIENCE: u32 = 3;
+
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_delay(Duration::from_secs(5))
+    .with_jitter()
+    .without_max_times();
+
+/// A listing with more pages than this is going round in circles.
+const MOST_PAGES: usize = 2000;
+
+/// A search of a history gives empty pages for as long as it finds nothing.
+const MOST_PAGES_OF_HISTORY: usize = 10;
+
+/// A connection to AWS that can only read. Its clones share one bound on concurrent calls.
+#[derive(Clone)]
+pub struct Reader(Arc<Shared>);
+
+/// A connection to AWS that can also act. A [`Reader`] cannot be made into one.
+#[derive(Clone)]
+pub struct Writer(Reader);
+
+struct Shared {
+    session: Session,
+    http: reqwest::Client,
+    turns: Semaphore,
+    sent: AtomicU64,
+}
+
+impl Reader {
+    /// Finds the region and the credentials.
+    pub async fn connect(options: &AwsOptions) -> Result<Self, Error> {
+        Self::with_config(options.load().await, Duration::from_secs(options.call_timeout)).await
+    }
+
+    /// Connects with settings that do not come from the environment.
+    pub async fn with_config(config: SdkConfig, timeout: Duration) -> Result<Self, Error> {
+        let http = reqwest::Client::builder()
+            .user_agent(concat!("nodejoin/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(timeout / 2)
+            .timeout(timeout)
+            .build()
+            .map_err(|error| Error::new(ErrorKind::Credentials, crate::root_cause(&error)))?;
+        let session = Session::new(config)?;
+        session.credentials().await?;
+        Ok(Self(Arc::new(Shared { session, http, turns: Semaphore::new(CALLS_AT_ONCE), sent: AtomicU64::new(0) })))
+    }
+
+    /// The region that it calls.
+    pub fn region(&self) -> &str {
+        &self.0.session.region
+    }
+
+    /// How many requests it has sent.
+    pub fn sent(&self) -> u64 {
+        self.0.sent.load(Ordering::Relaxed)
+    }
+
+    /// All pages as one reply. If any page fails the call does, so a part never passes for the whole.
+    pub async fn read(&self, read: &Read, parameters: &Value) -> Result<Value, Error> {
+        let (operation, token) = (&read.operation, read.operation.service.token);
+        let mut parameters = parameters.clone();
+        let mut whole = self.call(operation, &parameters).await?;
+        for page in 1..MOST_PAGES {
+            let has_enough = read.enough.is_some_and(|enough| items(&whole) >= enough || page >= MOST_PAGES_OF_HISTORY);
+            if has_enough || whole[token].as_str().is_none_or(str::is_empty) {
+                return Ok(whole);
+            }
+            parameters[token] = whole[token].take();
+            append(&mut whole, self.call(operation, &parameters).await?);
+        }
+        Err(Error { action: read.name(), ..Error::new(ErrorKind::Unavailable, "its pages do not end") })
+    }
+
+    async fn call(&self, operation: &Operation, parameters: &Value) -> Result<Value, Error> {
+        let attempts = self.0.session.attempts();
+        let (mut throttled, mut failed) = (0, 0);
+        let is_worth_another = |error: &Error| {
+            let (count, limit) = match error.kind {
+                ErrorKind::Throttled => (&mut throttled, attempts.saturating_mul(THROTTLING_PATIENCE)),
+                ErrorKind::Unreachable => (&mut failed, attempts),
+                ErrorKind::Unavailable if operation.is_idempotent => (&mut failed, attempts),
+                _ => return false,
+            };
+            *count += 1;
+            *count < limit
+        };
+        // The turn is kept while backing off, so that throttling slows all calls down.
+        let _turn = self.0.turns.acquire().await;
+        let outcome = (|| self.send(operation, parameters)).retry(BACKOFF).when(is_worth_another).await;
+        outcome.map_err(|error| Error { action: operation.name(), ..error })
+    }
+
+    async fn send(&self, operation: &Operation, parameters: &Value) -> Result<Value, Error> {
+        let Shared { session, http, sent, .. } = &*self.0;
+        let (url, region) = session.endpoint(&operation.service);
+        let credentials = session.credentials().await?;
+        let request = request::build(http, &url, operation, parameters)
+            .and_then(|request| request::signed(request, credentials, operation.service.name, region))
+            .map_err(|error| Error::new(ErrorKind::Rejected, format!("no request: {}", crate::root_cause(&*error))))?;
+        sent.fetch_add(1, Ordering::Relaxed);
+        reply::read(operation, http.execute(request).await.map_err(|error| reply::broken(&error))?).await
+    }
+}
+
+impl Writer {
+    /// Finds the region and the credentials.
+    pub async fn connect(options: &AwsOptions) -> Result<Self, Error> {
+        Reader::connect(options).await.map(Self)
+    }
+
+    /// Connects with settings that do not come from the environment.
+    pub async fn with_config(config: SdkConfig, timeout: Duration) -> Result<Self, Error> {
+        Reader::with_config(config, timeout).await.map(Self)
+    }
+
+    /// Acts.
+    pub async fn write(&self, write: &Write, parameters: &Value) -> Result<Value, Error> {
+        self.0.call(&write.0, parameters).await
+    }
+}
+
+impl Deref for Writer {
+    type Target = Reader;
+
+    fn deref(&self) -> &Reader {
+        &self.0
+    }
+}
+
+fn items(reply: &Value) -> usize {
+    reply.as_object().into_iter().flatten().filter_map(|(_, field)| field.as_array()).map(Vec::len).sum()
+}
+
+fn append(whole: &mut Value, page: Value) {
+    let Value::Object(page) = page else { return };
+    for (name, field) in page {
+        match (&mut whole[name], field) {
+            (Value::Array(items), Value::Array(more)) => items.extend(more),
+            (earlier, field) => *earlier = field,
+        }
+    }
+}

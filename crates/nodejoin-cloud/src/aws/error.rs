@@ -1,0 +1,85 @@
+/// A call that gave no answer, after all the tries that it was due. It prints as one line.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", self.line())]
+pub struct Error {
+    /// What a caller can do about it.
+    pub kind: ErrorKind,
+    /// The IAM action. Empty if the trouble is with the settings or credentials, and so with every call.
+    pub action: String,
+    /// AWS's own code, such as `ScalingActivityInProgress`. Empty if AWS did not answer.
+    pub code: String,
+    /// AWS's own message, or what happened instead.
+    pub message: String,
+}
+
+/// How a call failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// No call can work: there is no region, or the credentials are missing, expired or unknown to AWS.
+    Credentials,
+    /// A policy does not allow it.
+    Denied,
+    /// What it names does not exist, or does not yet.
+    NotFound,
+    /// AWS asks for fewer calls.
+    Throttled,
+    /// No connection was made, so AWS has not acted.
+    Unreachable,
+    /// A time-out, a broken connection, a server's error or a reply that is not AWS's. AWS may have acted.
+    Unavailable,
+    /// AWS refused it for another reason, which the code gives.
+    Rejected,
+}
+
+const BAD_CREDENTIALS: [&str; 10] = [
+    "AuthFailure",
+    "ExpiredToken",
+    "IncompleteSignature",
+    "InvalidClientTokenId",
+    "InvalidSignature",
+    "MissingAuthenticationToken",
+    "RequestExpired",
+    "SignatureDoesNotMatch",
+    "UnrecognizedClient",
+    "InvalidAccessKeyId",
+];
+
+impl Error {
+    pub(super) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, action: String::new(), code: String::new(), message: message.into() }
+    }
+
+    pub(super) fn refusal(status: u16, code: &str, message: &str) -> Self {
+        let kind = match (code.strip_suffix("Exception").unwrap_or(code), status) {
+            ("Throttling" | "RequestLimitExceeded" | "RequestThrottled" | "TooManyRequests", _) | (_, 429) => {
+                ErrorKind::Throttled
+            }
+            (code, _) if BAD_CREDENTIALS.contains(&code) => ErrorKind::Credentials,
+            ("AccessDenied" | "UnauthorizedOperation", _) => ErrorKind::Denied,
+            // Without a code, a 404 may be a proxy's, and says nothing of the resource.
+            (code, ..500) if code.ends_with("NotFound") || code == "NoSuchEntity" => ErrorKind::NotFound,
+            (_, 500..) => ErrorKind::Unavailable,
+            _ => ErrorKind::Rejected,
+        };
+        let message = if message.is_empty() { format!("HTTP status {status}") } else { message.to_owned() };
+        Self { code: code.to_owned(), ..Self::new(kind, message) }
+    }
+
+    fn line(&self) -> String {
+        let Self { action, code, message, .. } = self;
+        // EC2 appends a kilobyte that only `sts decode-authorization-message` can read.
+        let message = message.split(" Encoded authorization failure").next().unwrap_or_default();
+        let message = message.lines().next().unwrap_or_default();
+        match self.kind {
+            ErrorKind::Credentials if code.contains("Expired") => {
+                format!("the AWS credentials have expired, or the clock is wrong ({code}): renew them and try again")
+            }
+            ErrorKind::Credentials if !code.is_empty() => {
+                format!("AWS does not accept the credentials in this region ({code}): {message}")
+            }
+            ErrorKind::Credentials => message.to_owned(),
+            _ if code.is_empty() => format!("{action} failed: {message}"),
+            _ => format!("{action} failed: {code}: {message}"),
+        }
+    }
+}

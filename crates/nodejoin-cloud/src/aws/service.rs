@@ -1,0 +1,107 @@
+//! The services, and where they are in each partition.
+
+/// An AWS service.
+#[derive(Clone, Copy, Debug)]
+pub struct Service {
+    /// The prefix of its host name and its IAM actions, and its name in signatures.
+    pub(super) name: &'static str,
+    /// Its name in `AWS_ENDPOINT_URL_<SERVICE>` and in a profile's `services` section.
+    pub(super) id: &'static str,
+    pub(super) protocol: Protocol,
+    /// The field of a reply, and of the request after it, that leads to the next page.
+    pub(super) token: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Protocol {
+    /// A form in, XML out.
+    Query {
+        version: &'static str,
+    },
+    /// The same, with other spellings for lists.
+    Ec2 {
+        version: &'static str,
+    },
+    Json {
+        target: &'static str,
+    },
+    RestJson,
+}
+
+const fn service(name: &'static str, id: &'static str, protocol: Protocol, token: &'static str) -> Service {
+    Service { name, id, protocol, token }
+}
+
+/// EC2 Auto Scaling.
+pub const AUTO_SCALING: Service =
+    service("autoscaling", "Auto Scaling", Protocol::Query { version: "2011-01-01" }, "NextToken");
+/// CloudFormation.
+pub const CLOUD_FORMATION: Service =
+    service("cloudformation", "CloudFormation", Protocol::Query { version: "2010-05-15" }, "NextToken");
+/// The event history of an account.
+pub const CLOUD_TRAIL: Service = service(
+    "cloudtrail",
+    "CloudTrail",
+    Protocol::Json { target: "com.amazonaws.cloudtrail.v20131101.CloudTrail_20131101" },
+    "NextToken",
+);
+/// EC2, with VPC and EBS.
+pub const EC2: Service = service("ec2", "EC2", Protocol::Ec2 { version: "2016-11-15" }, "NextToken");
+/// EKS.
+pub const EKS: Service = service("eks", "EKS", Protocol::RestJson, "nextToken");
+/// IAM.
+pub const IAM: Service = service("iam", "IAM", Protocol::Query { version: "2010-05-08" }, "Marker");
+/// KMS.
+pub const KMS: Service = service("kms", "KMS", Protocol::Json { target: "TrentService" }, "NextMarker");
+/// The log store that holds EKS's control plane logs.
+pub const LOGS: Service = service("logs", "CloudWatch Logs", Protocol::Json { target: "Logs_20140328" }, "nextToken");
+/// Systems Manager.
+pub const SSM: Service = service("ssm", "SSM", Protocol::Json { target: "AmazonSSM" }, "NextToken");
+/// STS.
+pub const STS: Service = service("sts", "STS", Protocol::Query { version: "2011-06-15" }, "NextToken");
+
+struct Partition {
+    /// How the names of its regions start.
+    prefix: &'static str,
+    domain: &'static str,
+    /// IAM has one host for the whole partition, and its requests are signed for one region.
+    iam: (&'static str, &'static str),
+}
+
+const COMMERCIAL: Partition = Partition { prefix: "", domain: "amazonaws.com", iam: ("iam", "us-east-1") };
+
+const PARTITIONS: [Partition; 2] = [
+    Partition { prefix: "cn-", domain: "amazonaws.com.cn", iam: ("iam.cn-north-1", "cn-north-1") },
+    Partition { prefix: "us-gov-", domain: "amazonaws.com", iam: ("iam.us-gov", "us-gov-west-1") },
+];
+
+impl Service {
+    /// Its URL for a caller in `region`, and the region that requests to it are signed for.
+    pub(super) fn endpoint<'r>(&self, region: &'r str) -> (String, &'r str) {
+        let partition = PARTITIONS.iter().find(|partition| region.starts_with(partition.prefix)).unwrap_or(&COMMERCIAL);
+        let (host, region) = match partition.iam {
+            (host, region) if self.name == IAM.name => (host.to_owned(), region),
+            _ => (format!("{}.{region}", self.name), region),
+        };
+        (format!("https://{host}.{}", partition.domain), region)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_partition_has_its_own_hosts() {
+        for (service, region, host, signed_for) in [
+            (EC2, "eu-west-1", "ec2.eu-west-1.amazonaws.com", "eu-west-1"),
+            (IAM, "eu-west-1", "iam.amazonaws.com", "us-east-1"),
+            (EKS, "cn-northwest-1", "eks.cn-northwest-1.amazonaws.com.cn", "cn-northwest-1"),
+            (IAM, "cn-northwest-1", "iam.cn-north-1.amazonaws.com.cn", "cn-north-1"),
+            (STS, "us-gov-east-1", "sts.us-gov-east-1.amazonaws.com", "us-gov-east-1"),
+            (IAM, "us-gov-east-1", "iam.us-gov.amazonaws.com", "us-gov-west-1"),
+        ] {
+            assert_eq!(service.endpoint(region), (format!("https://{host}"), signed_for));
+        }
+    }
+}
