@@ -93,6 +93,7 @@ def run_case(bench: Workbench, case: Case) -> Iterator[str]:
         yield from differences("the binary plan", check(bench, directory / "plan.bin"), answer)
     if case.applies:
         state = bench.apply(directory)
+        bench.aws.reset()
         yield from differences("the state", check(bench, state), answer)
         yield from differences("the raw state", check(bench, state.with_name("terraform.tfstate")), answer)
 

@@ -5,13 +5,13 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
+
+from fake_aws import FakeAws, fake_aws
 
 HERE = Path(__file__).resolve().parent
 START_SECONDS = 60
@@ -29,6 +29,7 @@ class Workbench:
     folder: Path
     plugins: Path
     environment: dict[str, str]
+    aws: FakeAws
 
     def terraform(self, directory: Path, *arguments: str) -> str:
         command = ["terraform", *arguments]
@@ -64,13 +65,7 @@ class Workbench:
         self.terraform(directory, "apply", "-parallelism=30", "plan.bin")
         state.write_text(self.terraform(directory, "show", "-json"))
         (directory / "terraform.tfstate").rename(state.with_name("terraform.tfstate"))
-        self.empty_aws()
         return state
-
-    def empty_aws(self) -> None:
-        with closing(HTTPConnection(self.environment["AWS_ENDPOINT_URL"].removeprefix("http://"))) as connection:
-            connection.request("POST", "/moto-api/reset")
-            connection.getresponse().read()
 
 
 @contextmanager
@@ -95,21 +90,15 @@ def open_workbench(tools: Path, folder: Path) -> Iterator[Workbench]:
         "PATH": f"{tools / 'bin'}{os.pathsep}{os.defpath}",
         "HOME": str(folder),
         "TMPDIR": str(folder),
-        "AWS_ACCESS_KEY_ID": "testing",
-        "AWS_SECRET_ACCESS_KEY": "testing",
-        "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_MAX_ATTEMPTS": "2",
         "CHECKPOINT_DISABLE": "1",
         "TF_INPUT": "0",
         "TF_CLI_ARGS": "-no-color",
-        "MOTO_ACCOUNT_ID": "111122223333",
-        "MOTO_IAM_LOAD_MANAGED_POLICIES": "true",
     }
     shutil.copytree(HERE / "modules", folder / "modules")
-    aws = [sys.executable, str(HERE.parent / "fake_aws.py"), "0"]
     # One provider serves every command, as starting it takes longer than a plan.
     provider = [str(next(tools.glob("plugins/*/hashicorp/aws/*/*/terraform-provider-aws*"))), "-debug"]
-    with running(aws, environment, folder / "aws.log", r"Running on (http://[\d.]+:\d+)") as url:
-        environment["AWS_ENDPOINT_URL"] = url
+    with fake_aws() as aws:
+        environment |= aws.environment
         with running(provider, environment, folder / "provider.log", r"TF_REATTACH_PROVIDERS='(.+)'") as address:
-            yield Workbench(folder, tools / "plugins", environment | {"TF_REATTACH_PROVIDERS": address})
+            yield Workbench(folder, tools / "plugins", environment | {"TF_REATTACH_PROVIDERS": address}, aws)

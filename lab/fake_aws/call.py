@@ -1,0 +1,142 @@
+"""One call, as botocore's service models describe it. Layers see names and values, never the wire."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any
+from urllib.parse import unquote
+from xml.sax.saxutils import escape
+
+from botocore.parsers import create_parser
+from botocore.serialize import create_serializer
+from botocore.validate import ParamValidator
+from moto.core.parse import PROTOCOL_PARSERS
+from moto.core.serialize import get_serializer_class
+from moto.core.utils import get_service_model
+from werkzeug import Request, Response
+
+Json = dict[str, Any]
+
+# Answers in the shape that boto3 returns, raises Refusal, or returns None to leave the call to the layers below.
+Layer = Callable[["Call"], Json | Response | None]
+
+
+@dataclass
+class Refusal(Exception):
+    """An error reply."""
+
+    code: str
+    status: int = 400
+    message: str = "Refused by the lab."
+
+
+@cache
+def model_of(service: str) -> Any:
+    return get_service_model(service)
+
+
+@cache
+def routes(service: str) -> list[tuple[str, re.Pattern[str], str]]:
+    found = []
+    for action in model_of(service).operation_names:
+        http = model_of(service).operation_model(action).http
+        found.append((http["method"], re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", http["requestUri"])), action))
+    return found
+
+
+@dataclass
+class Call:
+    request: Request
+    service: str
+    region: str
+    # What the layers below the one that holds this call would answer.
+    below: Callable[["Call"], Json | Response] = field(repr=False)
+
+    @cached_property
+    def route(self) -> tuple[str, dict[str, str]]:
+        if target := self.request.headers.get("X-Amz-Target"):
+            return target.rpartition(".")[2], {}
+        if action := self.request.values.get("Action"):
+            return action, {}
+        path = self.request.environ["RAW_URI"].partition("?")[0]
+        for method, pattern, action in routes(self.service):
+            if method == self.request.method and (match := pattern.fullmatch(path)):
+                return action, {name: unquote(value) for name, value in match.groupdict().items()}
+        return "", {}
+
+    @property
+    def action(self) -> str:
+        return self.route[0]
+
+    @property
+    def name(self) -> str:
+        """The IAM action, such as ec2:DescribeInstances."""
+        return f"{self.service}:{self.action}"
+
+    @property
+    def is_from_nodejoin(self) -> bool:
+        return str(self.request.user_agent).startswith("nodejoin/")
+
+    @property
+    def protocol(self) -> str:
+        return str(model_of(self.service).protocol)
+
+    @property
+    def operation(self) -> Any:
+        return model_of(self.service).operation_model(self.action)
+
+    @cached_property
+    def params(self) -> Json:
+        """Named as boto3 takes them."""
+        request = self.request
+        parts = {"method": request.method, "values": request.values, "headers": request.headers}
+        parts |= {"body": request.get_data(), "url_path": request.path, "url_params": self.route[1]}
+        parser: Any = PROTOCOL_PARSERS[self.protocol](self.operation, map_type=dict)
+        return dict(parser.parse(parts))
+
+    def onward(self) -> Json:
+        """The reply of the layers below, for this one to change. Raises their Refusal."""
+        reply = self.below(self)
+        if not isinstance(reply, Response):
+            return reply
+        raw = {"status_code": reply.status_code, "headers": dict(reply.headers), "body": reply.get_data()}
+        parsed: Json = create_parser(self.protocol).parse(raw, self.operation.output_shape)
+        if reply.status_code >= 300:
+            raise Refusal(parsed["Error"]["Code"], reply.status_code, parsed["Error"]["Message"])
+        parsed.pop("ResponseMetadata", None)
+        return parsed
+
+    def faults_of_request(self) -> Iterator[str]:
+        """Where the request departs from botocore's model."""
+        shape = self.operation.input_shape
+        if shape and (report := ParamValidator().validate(self.params, shape).generate_report()):
+            yield report
+        elif self.protocol in ("query", "ec2"):
+            known = create_serializer(self.protocol).serialize_to_request(self.params, self.operation)["body"]
+            yield from (f"unknown or misspelt {name}" for name in self.request.form if name not in known)
+            if self.request.form["Version"] != known["Version"]:
+                yield "wrong version"
+        else:
+            sent = [*self.request.args, *(self.request.get_json(force=True, silent=True) or ())]
+            yield from (f"unknown {name}" for name in sent if name not in self.params)
+
+    def faults_of_reply(self, reply: Json) -> list[str]:
+        """Names and types only: moto leaves out required members too."""
+        shape = self.operation.output_shape
+        report: str = ParamValidator().validate(reply, shape).generate_report() if shape else ""
+        return [line for line in report.splitlines() if line.startswith(("Unknown parameter", "Invalid type"))]
+
+    def encode(self, reply: Json) -> Response:
+        wire = get_serializer_class(self.service, self.protocol)(self.operation).serialize(reply)
+        return Response(wire["body"], wire["status_code"], dict(wire["headers"]))
+
+    def refuse(self, refusal: Refusal) -> Response:
+        if self.protocol not in ("query", "ec2"):
+            body = {"__type": refusal.code, "message": refusal.message}
+            return Response(json.dumps(body), refusal.status, {"x-amzn-errortype": refusal.code})
+        error = f"<Error><Code>{refusal.code}</Code><Message>{escape(refusal.message)}</Message></Error>"
+        if self.protocol == "ec2":
+            return Response(f"<Response><Errors>{error}</Errors></Response>", refusal.status)
+        return Response(f"<ErrorResponse>{error}</ErrorResponse>", refusal.status)
