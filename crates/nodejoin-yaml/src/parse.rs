@@ -34,7 +34,12 @@ pub enum Problem {
 
 /// The documents of `text` that are not empty.
 pub fn parse(text: &str) -> Result<Vec<Node>, Error> {
-    let source: String = text.lines().flat_map(indent_closer).collect();
+    // Only as a second try, since a script in a block of text has such lines too.
+    parse_lines(text, |line| ["", line, "\n"]).or_else(|_| parse_lines(text, indent_closer))
+}
+
+fn parse_lines(text: &str, spell: fn(&str) -> [&str; 3]) -> Result<Vec<Node>, Error> {
+    let source: String = text.lines().flat_map(spell).collect();
     let mut builder = Builder::default();
     for event in Parser::new_from_str(&source) {
         let (event, span) = event.map_err(|error| Error {
@@ -50,7 +55,7 @@ pub fn parse(text: &str) -> Result<Vec<Node>, Error> {
 
 /// A bracket that closes under its key is common, and valid in YAML 1.1. YAML 1.2 wants it indented.
 fn indent_closer(line: &str) -> [&str; 3] {
-    [if matches!(line.trim_end(), "]" | "}") { " " } else { "" }, line, "\n"]
+    [if matches!(line.trim(), "]" | "}") { " " } else { "" }, line, "\n"]
 }
 
 #[derive(Default)]

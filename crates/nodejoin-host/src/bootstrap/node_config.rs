@@ -77,7 +77,7 @@ impl Merged {
                 return report_syntax("NodeConfig", "YAML", &error, source.line, judgement);
             }
         };
-        let mut documents = documents.into_iter().filter(|document| yaml::entries(document).next().is_some());
+        let mut documents = documents.into_iter().filter(|document| document.entries().next().is_some());
         let Some(document) = documents.next() else { return };
         self.is_partial |= documents.next().is_some();
         if !has_gaps {
@@ -89,14 +89,16 @@ impl Merged {
     /// Every value under `spec` at this path, with its line.
     fn all<'a>(&'a self, path: &'a [&str]) -> impl Iterator<Item = (&'a Node, u64)> {
         self.documents.iter().filter_map(move |(document, start)| {
-            let node = yaml::get(yaml::get(document, &["spec"])?, path)?;
-            Some((node, yaml::line(node, *start)))
+            let node = path.iter().fold(document.get("spec"), |node, key| node.get(key));
+            node.is_set().then(|| (node, yaml::line(node, *start)))
         })
     }
 
     /// The last value that is not empty, since that one wins.
     fn text(&self, path: &[&str]) -> Option<(String, u64)> {
-        self.all(path).filter_map(|(node, line)| Some((yaml::text(node).filter(|text| !text.is_empty())?, line))).last()
+        self.all(path)
+            .filter_map(|(node, line)| Some((node.text().filter(|text| !text.is_empty())?.to_owned(), line)))
+            .last()
     }
 
     fn judge_cluster(&self, context: &Context<'_>, judgement: &mut Judgement) {
@@ -136,18 +138,18 @@ impl Merged {
 
     fn judge_kubelet(&self, context: &Context<'_>, judgement: &mut Judgement) {
         for (flags, line) in self.all(&["kubelet", "flags"]) {
-            if yaml::text(flags).is_some_and(|text| !symbolic::has_holes(&text)) {
+            if flags.text().is_some_and(|text| !symbolic::has_holes(text)) {
                 let message = "spec.kubelet.flags in the NodeConfig is not a list, so nodeadm cannot decode it";
                 judgement.report(
                     Problem::blocker(Cause::UserDataUnreadable, message, "Write each flag as an item of a list.")
                         .at(line),
                 );
             }
-            let flags: Vec<_> = yaml::items(flags).filter_map(yaml::text).collect();
+            let flags: Vec<_> = flags.items().iter().filter_map(Node::text).collect();
             judgement.report_all(kubelet::judge_command_line(&flags.join(" "), context), line);
         }
         for (gates, line) in self.all(&["kubelet", "config", "featureGates"]) {
-            for (name, _) in yaml::entries(gates) {
+            for (name, _) in gates.entries() {
                 let value = self.text(&["kubelet", "config", "featureGates", name]).map(|(value, _)| value);
                 judgement.report_all(kubelet::judge_gate(name, &value.unwrap_or_default(), context.kubernetes), line);
             }
@@ -156,10 +158,10 @@ impl Merged {
 
     fn judge_environment(&self, judgement: &mut Judgement) {
         let sections: Vec<_> = self.all(&["instance", "environment"]).collect();
-        let services = sections.iter().flat_map(|(section, _)| yaml::entries(section));
-        let variables = services.flat_map(|(_, variables)| yaml::entries(variables));
+        let services = sections.iter().flat_map(|(section, _)| section.entries());
+        let variables = services.flat_map(|(_, variables)| variables.entries());
         let variables: Vec<_> =
-            variables.filter_map(|(name, value)| Some((name.to_owned(), yaml::text(value)?))).collect();
+            variables.filter_map(|(name, value)| Some((name.to_owned(), value.text()?.to_owned()))).collect();
         if let Some(&(_, line)) = sections.first() {
             let problems = proxy::judge_services(&variables, &mut judgement.bootstrap);
             judgement.report_all(problems, line);
@@ -169,7 +171,7 @@ impl Merged {
 
 fn wrong_type(document: &Node) -> Option<Problem> {
     let is_wrong = |(key, wanted): &(&str, &str)| {
-        yaml::text_at(document, &[key]).is_none_or(|value| value != *wanted && !symbolic::has_holes(&value))
+        document.get(key).text().is_none_or(|value| value != *wanted && !symbolic::has_holes(value))
     };
     let (key, wanted) = [("apiVersion", API_VERSION), ("kind", "NodeConfig")].into_iter().find(is_wrong)?;
     let message = format!("the {key} of the NodeConfig is not {wanted}, so nodeadm cannot decode it");
