@@ -7,6 +7,8 @@ use nodejoin_infra::model::Place;
 use nodejoin_input::File;
 use nodejoin_yaml::Node;
 
+use crate::paste;
+
 /// The largest file that is read.
 pub const MOST_BYTES: u64 = 64 << 20;
 
@@ -22,6 +24,7 @@ pub struct Input {
     documents: OnceCell<Result<Vec<Node>, nodejoin_yaml::Error>>,
     line_starts: OnceCell<Vec<usize>>,
     is_claimed: Cell<bool>,
+    skipped: OnceCell<ReadError>,
 }
 
 /// Input that cannot be used: where, and why.
@@ -39,8 +42,8 @@ impl Input {
         let (bytes, mut text) = (file.bytes(MOST_BYTES)?.into_owned(), Vec::new());
         nodejoin_input::as_text(&bytes[..]).read_to_end(&mut text)?;
         let text = String::from_utf8_lossy(&anstream::adapter::strip_bytes(&text).into_vec()).into_owned();
-        let (documents, line_starts, is_claimed) = Default::default();
-        Ok(Self { name: file.name(), bytes, text, depth: file.depth, documents, line_starts, is_claimed })
+        let (documents, line_starts, is_claimed, skipped) = Default::default();
+        Ok(Self { name: file.name(), bytes, text, depth: file.depth, documents, line_starts, is_claimed, skipped })
     }
 
     /// Whether the user named it. A folder holds much that is nobody's, but a file that was named must be somebody's.
@@ -58,9 +61,24 @@ impl Input {
         self.is_claimed.get()
     }
 
-    /// Its YAML or JSON documents, parsed at most once.
+    /// Leaves it out for this `reason`, which the report gives. One that was named is refused instead.
+    pub fn skip(&self, reason: ReadError) -> Result<(), ReadError> {
+        if self.is_named() {
+            return Err(reason);
+        }
+        self.claim();
+        self.skipped.get_or_init(|| reason);
+        Ok(())
+    }
+
+    /// Why it was left out, if it was.
+    pub fn skipped(&self) -> Option<&ReadError> {
+        self.skipped.get()
+    }
+
+    /// Its YAML or JSON documents, without the prompts or commands around them. They are parsed at most once.
     pub fn documents(&self) -> Result<&[Node], ReadError> {
-        let documents = self.documents.get_or_init(|| nodejoin_yaml::parse(&self.text));
+        let documents = self.documents.get_or_init(|| nodejoin_yaml::parse(&paste::yaml(&self.text)));
         documents.as_deref().map_err(|error| self.error(Some(error.line), error.to_string()))
     }
 

@@ -3,10 +3,15 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 mod input;
+mod object;
+mod paste;
+mod template;
 
 use nodejoin_resources::{Saved, Source};
 
 pub use crate::input::{Input, MOST_BYTES, ReadError};
+pub use crate::object::{Kind, Object, objects};
+pub use crate::template::with_holes;
 
 /// One source for each tool whose files are among `inputs`. Each reader knows its files by their content.
 pub fn read(inputs: &[Input]) -> Result<Vec<Box<dyn Source + '_>>, ReadError> {

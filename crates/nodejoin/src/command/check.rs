@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use nodejoin_core::{Report, Verdict};
+use nodejoin_core::{Report, Text, Verdict};
 use nodejoin_infra::model::NetworkPlugin;
 use nodejoin_input::File;
 use nodejoin_manifests::Input;
@@ -23,8 +23,10 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
     let inventory = Inventory::new(sources.collect());
     let mut model = inventory.model();
+    let mut skipped = inputs.iter().filter_map(Input::skipped).map(ToString::to_string);
     if model.pools.is_empty() && model.parts.is_empty() {
-        match workspace.near_miss.as_ref().filter(|_| workspace.is_empty()) {
+        let near_miss = workspace.near_miss.as_ref().filter(|_| workspace.is_empty());
+        match skipped.next().or(near_miss.map(ToString::to_string)) {
             Some(near_miss) => bail!("{near_miss}"),
             None => bail!("nothing to check: the input describes no nodes; `nodejoin check --help` lists what is read"),
         }
@@ -34,6 +36,7 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     }
     let dialect = inventory.dialect();
     let mut report = nodejoin_infra::check(&model, &dialect, &arguments.ignore);
+    report.unchecked.extend(skipped.map(|reason| Text::new(&reason)));
     if arguments.paths {
         report.paths = nodejoin_infra::paths(&model, &dialect);
     }

@@ -4,9 +4,11 @@
 
 mod bad_input;
 mod bundles;
+mod cases;
 mod check;
 mod docs;
 mod forms;
+mod manifests;
 mod output;
 mod properties;
 mod reports;

@@ -51,13 +51,22 @@ impl Outcome {
 
 /// Runs `why --format json .` in a folder of `files`.
 pub(crate) fn why(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Outcome {
+    run_among(files, &["why", "--format", "json", "."])
+}
+
+/// Runs `check --format json ARGUMENTS` in a folder of `files`.
+pub(crate) fn check_files(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)], arguments: &[&str]) -> Outcome {
+    run_among(files, &[&["check", "--format", "json"], arguments].concat())
+}
+
+fn run_among(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)], arguments: &[&str]) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
-    Outcome::of(nodejoin().args(["why", "--format", "json", "."]).current_dir(&folder), b"")
+    Outcome::of(nodejoin().args(arguments).current_dir(&folder), b"")
 }
 
 /// The files of a bundle in `examples/`.

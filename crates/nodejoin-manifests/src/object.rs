@@ -1,0 +1,149 @@
+//! Kubernetes-style objects, found by their API group and kind.
+
+use std::path::Path;
+
+use nodejoin_infra::model::Place;
+use nodejoin_yaml::Node;
+
+use crate::{Input, ReadError, template};
+
+/// A kind of object that a reader wants.
+#[derive(Clone, Copy, Debug)]
+pub struct Kind {
+    group: &'static str,
+    name: &'static str,
+    object_name: Option<&'static str>,
+}
+
+/// One object, and the file that has it.
+#[derive(Clone, Copy)]
+pub struct Object<'i> {
+    /// The file.
+    pub input: &'i Input,
+    /// The mapping that has its `apiVersion` and `kind`.
+    pub node: &'i Node,
+}
+
+/// The objects of these `kinds`, in the order in which they are written. It claims the files that have any.
+pub fn objects<'i>(inputs: &'i [Input], kinds: &[Kind]) -> Result<Vec<Object<'i>>, ReadError> {
+    let mut found = Vec::new();
+    for input in inputs {
+        found.extend(input.objects(kinds)?);
+    }
+    Ok(found)
+}
+
+impl Kind {
+    /// `group` is what comes before the slash of an `apiVersion`: empty for Kubernetes' core.
+    pub const fn new(group: &'static str, name: &'static str) -> Self {
+        Self { group, name, object_name: None }
+    }
+
+    /// Only the one that has this name.
+    #[must_use]
+    pub const fn named(self, name: &'static str) -> Self {
+        Self { object_name: Some(name), ..self }
+    }
+
+    /// Whether `text` says that it holds one, which can be told although it does not parse.
+    fn is_declared_in(self, text: &str) -> bool {
+        let declares = |key: &str, wanted: &dyn Fn(&str) -> bool| {
+            text.match_indices(key).any(|(at, _)| {
+                let value = text[at + key.len()..].trim_start_matches('"').strip_prefix(':').unwrap_or_default();
+                value
+                    .trim_start_matches([' ', '"', '\''])
+                    .split([' ', '"', '\'', ',', '\r', '\n'])
+                    .next()
+                    .is_some_and(wanted)
+            })
+        };
+        declares("kind", &|kind| kind == self.name)
+            && declares("apiVersion", &|version| group_and_version(version).0 == self.group)
+            && self.object_name.is_none_or(|wanted| declares("name", &|name| name == wanted))
+    }
+}
+
+impl Input {
+    /// Its objects of these `kinds`. It is claimed if it has any.
+    pub fn objects(&self, kinds: &[Kind]) -> Result<Vec<Object<'_>>, ReadError> {
+        if !kinds.iter().any(|kind| kind.is_declared_in(&self.text)) {
+            return Ok(Vec::new());
+        }
+        let documents = self.documents();
+        if let Some(line) = template::first_action(&self.text, documents.as_deref().ok()) {
+            let problem = "a template, which is not checked: render it, as with `helm template`, and check the result";
+            return self.skip(self.error(Some(line), problem)).map(|()| Vec::new());
+        }
+        let documents = match documents {
+            Err(_) if !self.is_meant_as_manifest() => return Ok(Vec::new()),
+            documents => documents?,
+        };
+        let mut found: Vec<_> = documents.iter().flat_map(members).map(|node| Object { input: self, node }).collect();
+        found.retain(|object| kinds.iter().any(|&kind| object.is(kind)));
+        if !found.is_empty() {
+            self.claim();
+        }
+        Ok(found)
+    }
+
+    /// A folder's manuals and programs quote manifests too.
+    fn is_meant_as_manifest(&self) -> bool {
+        let extension = Path::new(&self.name).extension();
+        self.is_named() || extension.is_none_or(|own| ["yaml", "yml", "json"].iter().any(|known| own == *known))
+    }
+}
+
+/// The items of a list of objects, or else the document itself.
+fn members(document: &Node) -> &[Node] {
+    match document.get("kind").text() {
+        Some(kind) if kind.ends_with("List") => document.get("items").items(),
+        None if !document.items().is_empty() => document.items(),
+        _ => std::slice::from_ref(document),
+    }
+}
+
+fn group_and_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+impl<'i> Object<'i> {
+    /// Whether it is of this `kind`.
+    pub fn is(self, kind: Kind) -> bool {
+        (self.api().0, self.kind()) == (kind.group, kind.name)
+            && kind.object_name.is_none_or(|name| name == self.name())
+    }
+
+    /// Such as `v1beta1`.
+    pub fn version(self) -> &'i str {
+        self.api().1
+    }
+
+    /// Such as `NodePool`.
+    pub fn kind(self) -> &'i str {
+        self.node.get("kind").text().unwrap_or_default()
+    }
+
+    /// Its name as it is written.
+    pub fn name(self) -> &'i str {
+        self.at("metadata.name").text().unwrap_or_default()
+    }
+
+    /// How findings name it: `NodePool/default`.
+    pub fn address(self) -> String {
+        format!("{}/{}", self.kind(), self.name())
+    }
+
+    /// The value under keys that are joined by dots.
+    pub fn at(self, path: &str) -> &'i Node {
+        self.node.at(path)
+    }
+
+    /// The line of that value, or else of the place where it would go.
+    pub fn place(self, path: &str) -> Place {
+        self.input.place(self.node.nearest(path).line)
+    }
+
+    fn api(self) -> (&'i str, &'i str) {
+        group_and_version(self.node.get("apiVersion").text().unwrap_or_default())
+    }
+}
