@@ -2,6 +2,7 @@
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
+pub mod blueprint;
 mod input;
 mod object;
 mod paste;

@@ -191,18 +191,29 @@ fn network_acl(acl: &Json) -> Resources {
 }
 
 fn dhcp_options(options: &Json) -> Resources {
-    let servers = list(&options["DhcpConfigurations"]).find(|option| option["Key"] == "domain-name-servers");
-    let servers = servers.map(|servers| column(&servers["Values"], "Value"));
-    vec![("aws_vpc_dhcp_options", json!({"id": options["DhcpOptionsId"], "domain_name_servers": servers}))]
+    let values = |key: &str| {
+        let option = list(&options["DhcpConfigurations"]).find(|option| option["Key"] == key);
+        option.map_or(Json::Null, |option| column(&option["Values"], "Value"))
+    };
+    let attributes = json!({
+        "id": options["DhcpOptionsId"],
+        "domain_name": values("domain-name")[0],
+        "domain_name_servers": values("domain-name-servers"),
+    });
+    vec![("aws_vpc_dhcp_options", attributes)]
 }
 
 fn image(image: &Json) -> Resources {
+    let volume = |volume: &Json| json!({"device_name": volume["DeviceName"], "ebs": {"volume_size": volume["Ebs"]["VolumeSize"]}});
     let attributes = json!({
         "id": image["ImageId"],
         "name": image["Name"],
         "architecture": image["Architecture"],
         "ena_support": image["EnaSupport"],
         "boot_mode": image["BootMode"],
+        "image_location": image["ImageLocation"],
+        "root_device_name": image["RootDeviceName"],
+        "block_device_mappings": list(&image["BlockDeviceMappings"]).map(volume).collect::<Json>(),
     });
     vec![("aws_ami", attributes)]
 }

@@ -3,12 +3,14 @@ use nodejoin_host::KubernetesVersion;
 
 use super::{Id, Origin, Role, SecurityGroup, Subnet};
 
-/// An EKS cluster.
+/// A Kubernetes cluster.
 #[derive(Debug, Default)]
 pub struct Cluster {
     /// Where it comes from.
     pub origin: Origin,
-    /// Its name in EKS.
+    /// Whether its control plane runs on the user's instances, and not in EKS.
+    pub is_self_hosted: bool,
+    /// Its name in EKS, or in the tags of its instances.
     pub name: Option<String>,
     /// Its ARN, which may be a hole.
     pub arn: Option<String>,
@@ -35,6 +37,8 @@ pub struct ApiEndpoint {
     pub is_private: bool,
     /// The ranges that the public endpoint admits, which may have holes; `None` if it is off.
     pub public_cidrs: Option<Vec<String>>,
+    /// Its port, if that is not 443.
+    pub port: Option<u16>,
     /// Where those interfaces are.
     pub subnets: Vec<Id<Subnet>>,
     /// The groups on them.

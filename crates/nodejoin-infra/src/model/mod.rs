@@ -6,6 +6,7 @@
 mod arena;
 mod cluster;
 mod iam;
+mod installer;
 mod network;
 mod part;
 mod pool;
@@ -13,6 +14,7 @@ mod pool;
 pub use self::arena::{Arena, Id};
 pub use self::cluster::*;
 pub use self::iam::*;
+pub use self::installer::*;
 pub use self::network::*;
 pub use self::part::*;
 pub use self::pool::*;

@@ -19,6 +19,8 @@ pub struct Vpc {
     pub dns_hostnames: Option<bool>,
     /// Set by DHCP options that leave out Amazon's resolver. A server whose address is not known is `None`.
     pub own_resolvers: Option<(Origin, Vec<Option<IpAddr>>)>,
+    /// The domain that DHCP options give its hosts.
+    pub domain: Option<(Origin, String)>,
     /// The names of the private zones and forwarding rules that apply in it; `None` for one whose name is not known.
     pub private_zones: Vec<Option<String>>,
     pub has_internet_gateway: Option<bool>,

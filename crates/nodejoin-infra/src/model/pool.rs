@@ -1,4 +1,4 @@
-use super::{Cluster, Id, Key, Origin, Role, SecurityGroup, Subnet};
+use super::{Cluster, Id, Installer, Key, Origin, Role, SecurityGroup, Subnet};
 use crate::image::Image;
 
 /// Nodes that are launched alike.
@@ -61,6 +61,8 @@ pub struct Launch {
     pub user_data: Option<Vec<u8>>,
     /// Whether the user data is not in base64, where it must be.
     pub lacks_base64: bool,
+    /// The tool that installs the node, unless the user data alone does.
+    pub installer: Option<Installer>,
     /// Its security groups.
     pub groups: Vec<Id<SecurityGroup>>,
     /// Overrides the subnet's setting.

@@ -1,4 +1,4 @@
-//! To an EKS cluster's API server, by its private interfaces or its public endpoint.
+//! To a cluster's API server, by its private interfaces or its public endpoint.
 
 use std::net::IpAddr;
 
@@ -17,6 +17,10 @@ impl Walk<'_> {
         let endpoint = &cluster.endpoint;
         if !cluster.origin.is_known() {
             return self.trace.found.gaps.push(Gap::of(&cluster.origin, "cluster", Wanted::OtherState));
+        }
+        if cluster.is_self_hosted && endpoint.subnets.is_empty() && endpoint.public_cidrs.is_none() {
+            let note = format!("the way to the control plane of {}, taken to be open", cluster.origin.name);
+            return self.trace.found.assumptions.push(note);
         }
         // Without a public endpoint, public DNS gives the private addresses too.
         let Some(cidrs) =

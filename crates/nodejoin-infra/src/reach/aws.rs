@@ -2,9 +2,8 @@
 
 use super::address::Address;
 use super::{Exit, Resolver, Walk};
-use crate::fault::{Gap, Wanted};
+use crate::fault::{Fault, Gap, Wanted};
 use crate::model::{Direction, Endpoint, EndpointKind, Id, Origin, SecurityGroup, Subnet};
-use crate::needs::Service;
 use crate::remedy::{Remedy, Setting};
 
 /// A VPC that has an interface endpoint for one of these, and no NAT gateway, is meant to do without the internet.
@@ -36,9 +35,15 @@ impl<'m> Walk<'m> {
         if has_own_zone {
             return self.doubt(Wanted::Trial, format!("where the VPC's private zone points {}", self.goal.0));
         }
-        let to = if self.service == Service::S3 { Address::S3 } else { Address::Internet };
+        let to = if self.service.is_s3() { Address::S3 } else { Address::Internet };
         let mut public = self.branch(|walk| walk.reach_internet(to));
-        public.doubt_blockers_if(self.unseen_endpoint(service));
+        let unseen = self.unseen_endpoint(service);
+        let doubted = public.found.faults.iter().filter(|fault| fault.is_blocker && unseen.is_some());
+        self.trace.likely.extend(doubted.map(|fault| Fault {
+            message: format!("unless the VPC has an endpoint for it, {}", fault.message),
+            ..fault.clone()
+        }));
+        public.doubt_blockers_if(unseen);
         if public.found.is_blocked() && named.is_some() {
             self.trace.hops = public.hops;
             self.blame_resolver(resolver);
@@ -105,7 +110,7 @@ impl<'m> Walk<'m> {
         let gateway_first =
             self.endpoints(Some(service)).min_by_key(|(_, endpoint)| !matches!(endpoint.kind, EndpointKind::Gateway));
         let Some((_, endpoint)) = gateway_first else {
-            let remedy = if self.service == Service::S3 { self.s3_gateway() } else { self.interface_endpoint(service) };
+            let remedy = if self.service.is_s3() { self.s3_gateway() } else { self.interface_endpoint(service) };
             self.block(vpc, &format!("{} has no endpoint for {service} and no way out", vpc.name), remedy);
             return;
         };
@@ -115,7 +120,7 @@ impl<'m> Walk<'m> {
                 format!("{name} is not attached to their route table"),
                 Remedy::AttachEndpoint { table: self.own_table() },
             ),
-            EndpointKind::Interface { .. } if self.service == Service::S3 => {
+            EndpointKind::Interface { .. } if self.service.is_s3() => {
                 (format!("{name} is an interface endpoint that S3's name does not resolve to"), self.s3_gateway())
             }
             EndpointKind::Interface { subnets, .. } if subnets.is_empty() => {

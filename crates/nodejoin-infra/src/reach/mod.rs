@@ -24,6 +24,8 @@ pub(crate) struct Trace {
     pub(crate) found: Findings,
     /// How the traffic leaves, if it gets that far.
     pub(crate) exit: Option<Exit>,
+    /// Blockers, unless the VPC has an endpoint that is not in the input.
+    pub(crate) likely: Vec<Fault>,
     lacks_route: bool,
 }
 
@@ -79,17 +81,29 @@ struct Walk<'m> {
 
 pub(crate) fn trace(model: &Model, pool: &Pool, subnet: Id<Subnet>, service: Service) -> Trace {
     let subnet = &model.subnets[subnet];
-    let region = model.clusters[pool.cluster].region.as_deref().unwrap_or("REGION");
-    let goal = (service.host(region), Protocol::Tcp, 443);
+    let cluster = &model.clusters[pool.cluster];
+    let region = cluster.region.as_deref().unwrap_or("REGION");
+    let port = match service {
+        Service::ApiServer => cluster.endpoint.port,
+        Service::KopsController => Some(3988),
+        _ => None,
+    };
+    let goal = (service.host(region), Protocol::Tcp, port.unwrap_or(443));
     let mut walk = Walk { model, pool, subnet, region, service, goal, trace: Trace::default() };
     walk.hop(&subnet.origin);
     if !walk.can_see(&subnet.origin, "subnet") {
         return walk.trace;
     }
     let resolver = walk.resolver();
-    match service.endpoint() {
-        Some(name) => walk.reach_aws(name, resolver),
-        None => walk.reach_api_server(resolver),
+    match (service.endpoint(), service) {
+        (Some(name), _) => walk.reach_aws(name, resolver),
+        (None, Service::Public(..)) => walk.reach_internet(Address::Internet),
+        (None, Service::Mirror(_)) => {
+            walk.reach_internet(Address::Internet);
+            let note = format!("whether the nodes of {} reach {} without the internet", pool.origin.name, walk.goal.0);
+            walk.trace.doubt_blockers_if(Some(Gap::new(Wanted::Trial, note)));
+        }
+        (None, _) => walk.reach_api_server(resolver),
     }
     walk.trace
 }
@@ -188,8 +202,9 @@ impl<'m> Walk<'m> {
         } else if vpc.dns_support == Some(false) {
             self.block_dns("DNS support is off", Setting::DnsSupport);
         } else if vpc.dns_hostnames == Some(false) {
-            let message =
-                format!("DNS hostnames are off in {}, and AWS says that EKS nodes need them", vpc.origin.name);
+            let is_self_hosted = self.model.clusters[self.pool.cluster].is_self_hosted;
+            let why = if is_self_hosted { "nodes are known by them" } else { "AWS says that EKS nodes need them" };
+            let message = format!("DNS hostnames are off in {}, and {why}", vpc.origin.name);
             let warning = Fault::warning(Cause::Dns, &vpc.origin, message, Remedy::Enable(Setting::DnsHostnames));
             // Where a path turns out to depend on them, its blocker takes this one's place.
             self.trace

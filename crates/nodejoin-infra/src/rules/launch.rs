@@ -8,7 +8,7 @@ use nodejoin_core::Cause;
 use super::Judge;
 use crate::fault::{Fault, Gap, Wanted};
 use crate::image::{InstanceType, Mismatch};
-use crate::model::{Id, Key, Model, Origin, PoolKind, Subnet};
+use crate::model::{Id, Key, Model, NetworkPlugin, Origin, PoolKind, Subnet};
 use crate::policy::{Decision, Principal, Request, combine};
 use crate::remedy::{Remedy, Setting};
 
@@ -124,7 +124,10 @@ impl Judge<'_> {
                 format!("{nodes} nodes are to start in subnets with {free} free addresses"),
                 remedy,
             )
-        } else if nodes * 2 > free && !self.cluster.is_ipv6 {
+        } else if nodes * 2 > free
+            && !self.cluster.is_ipv6
+            && !matches!(self.cluster.network_plugin, NetworkPlugin::Other | NetworkPlugin::Missing)
+        {
             Fault::warning(
                 Cause::NoPodIps,
                 &first.origin,

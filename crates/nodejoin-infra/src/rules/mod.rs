@@ -6,6 +6,7 @@ mod parts;
 mod paths;
 mod permissions;
 mod plugin;
+mod self_hosted;
 
 use nodejoin_core::{Cause, Stage, SubjectKind};
 use nodejoin_host::{Bootstrap, Context, judge_user_data};
@@ -47,7 +48,11 @@ pub(crate) fn assess(model: &Model) -> Vec<Assessment> {
                 .push(format!("{}: Fargate has no instances that could fail to join", pool.origin.name));
             return judge.conclude(Vec::new());
         }
-        if pool.kind.is_users_instance() {
+        if let Some(installer) = pool.launch.installer.as_ref().filter(|_| judge.cluster.is_self_hosted) {
+            judge.bootstrap.uses_proxy = installer.uses_proxy;
+            judge.launch(&demand);
+            judge.self_hosted(installer);
+        } else if pool.kind.is_users_instance() {
             judge.user_data();
             judge.launch(&demand);
             judge.identity(&managed_roles);
@@ -58,8 +63,8 @@ pub(crate) fn assess(model: &Model) -> Vec<Assessment> {
                 pool.origin.name
             ));
         }
-        judge.node_role_trust();
         let needs = needs(pool, judge.cluster, &judge.bootstrap);
+        judge.node_role_trust(&needs);
         let paths = judge.paths(&needs);
         judge.conclude(paths)
     };

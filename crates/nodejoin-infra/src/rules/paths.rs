@@ -17,7 +17,7 @@ pub(crate) struct Path {
 impl Judge<'_> {
     pub(super) fn paths(&mut self, needs: &[Need]) -> Vec<Path> {
         let region = self.cluster.region.as_deref().unwrap_or("REGION");
-        let mut paths = Vec::new();
+        let (mut paths, mut likely) = (Vec::new(), Vec::new());
         for need in needs {
             let mut exits = Vec::new();
             for &subnet in &self.pool.subnets {
@@ -36,6 +36,8 @@ impl Judge<'_> {
                 if need.is_optional {
                     trace.found.gaps.clear();
                     trace.found.faults.iter_mut().for_each(|fault| fault.is_blocker = false);
+                } else {
+                    likely.append(&mut trace.likely);
                 }
                 self.found.append(trace.found);
                 let subnet = self.model.subnets[subnet].origin.name.clone();
@@ -51,6 +53,9 @@ impl Judge<'_> {
                 self.permissions(need, exit);
             }
         }
+        // What only an unseen endpoint could save is worth naming beside what the same mistake surely blocks.
+        likely.retain(|fault| self.found.faults.iter().any(|sure| sure.is_blocker && sure.mistake == fault.mistake));
+        self.found.faults.extend(likely);
         paths
     }
 }

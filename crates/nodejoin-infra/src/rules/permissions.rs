@@ -72,12 +72,15 @@ impl<'m> Judge<'m> {
         let account = nodejoin_core::symbolic::UNKNOWN;
         Some(match (service, action) {
             (Service::S3, _) => format!("arn:{partition}:s3:::prod-{region}-starport-layer-bucket/layer"),
+            (Service::EcrDocker, _) if self.cluster.is_self_hosted => return None,
             (Service::EcrDocker, _) => format!("arn:{partition}:ecr:{region}:{account}:repository/amazon-k8s-cni"),
             (_, "ec2:CreateTags" | "ec2:AssignPrivateIpAddresses" | "ec2:AssignIpv6Addresses") => {
                 format!("arn:{partition}:ec2:{region}:{account}:network-interface/eni-0")
             }
             (Service::Eks | Service::EksAuth, _) => self.cluster.arn.clone()?,
-            (Service::Sts, _) => return None,
+            (Service::Sts | Service::Bucket(_) | Service::SecretsManager | Service::Ssm, _) | (_, "kms:Decrypt") => {
+                return None;
+            }
             // These actions take no resource.
             _ => "*".to_owned(),
         })
@@ -137,9 +140,11 @@ impl<'m> Judge<'m> {
         }
     }
 
-    pub(super) fn node_role_trust(&mut self) {
+    pub(super) fn node_role_trust(&mut self, needs: &[Need]) {
         match self.pool.role {
             Some(role) => self.trust(role, "ec2.amazonaws.com", "sts:AssumeRole"),
+            // Only EKS knows a node by its role.
+            None if self.cluster.is_self_hosted && needs.iter().all(|need| need.actions.is_empty()) => {}
             None if self.pool.launch.origin.is_known() && self.pool.kind.is_users_instance() => {
                 let message = format!("{} gives its instances no role", self.pool.launch.origin.name);
                 let advice = "Give it an instance profile whose role has the node's policies.".to_owned();

@@ -76,6 +76,7 @@ impl<'w> Lowering<'w> {
         let endpoint = ApiEndpoint {
             is_private: network.get("endpoint_private_access").flag(false) != Some(false),
             public_cidrs: (network.get("endpoint_public_access").flag(true) != Some(false)).then_some(cidrs),
+            port: None,
             subnets: self.subnet_list(item, &network.get("subnet_ids")),
             groups: self.group_list(item, &network.get("security_group_ids")),
         };
@@ -84,6 +85,7 @@ impl<'w> Lowering<'w> {
         let reads = |part| mode.known_text().is_none_or(|mode| mode.contains(part));
         let cluster = Cluster {
             origin: item.origin(),
+            is_self_hosted: false,
             name: item.get("name").known_text().map(str::to_owned),
             arn: Some(item.handle("arn")),
             region: item.region(),

@@ -17,8 +17,10 @@ pub(super) struct Images<'w>(HashMap<String, Item<'w>>);
 impl<'w> Images<'w> {
     pub(super) fn of(lowering: &Lowering<'w>) -> Self {
         let mut sources = index(lowering.data("aws_ssm_parameter"), &["value", "insecure_value"]);
-        sources
-            .extend(index(lowering.all(&["aws_ami"]).into_iter().chain(lowering.data("aws_ami")), &["id", "image_id"]));
+        sources.extend(index(
+            lowering.all(&["aws_ami"]).into_iter().chain(lowering.data("aws_ami")),
+            &["id", "image_id", "image_location"],
+        ));
         Self(sources)
     }
 
@@ -49,7 +51,7 @@ impl<'w> Images<'w> {
         let image = self.source(id)?;
         let (device, mappings) = (image.get("root_device_name"), image.get("block_device_mappings"));
         let snapshot = mappings.list().iter().find(|mapping| mapping.get("device_name") == device)?;
-        let (_, volume) = volumes.iter().find(|(name, _)| *name == device)?;
+        let (_, volume) = volumes.iter().find(|(name, _)| *name == device || !name.is_set())?;
         Some((
             volume.get("volume_size").number().filter(|size| *size > 0)?,
             snapshot.get("ebs").block().get("volume_size").number()?,
@@ -113,6 +115,7 @@ impl Lowering<'_> {
             origin: template.origin(),
             user_data,
             lacks_base64,
+            installer: None,
             groups: self.group_list(template, &groups),
             public_address: Some(public_address)
                 .filter(is_told)

@@ -6,6 +6,7 @@ mod cluster;
 mod endpoints;
 mod filters;
 mod iam;
+mod installer;
 
 mod launch;
 mod pools;
@@ -81,6 +82,7 @@ impl<'w> Lowering<'w> {
         lowering.transit();
         lowering.routes();
         lowering.pools();
+        lowering.kops_endpoints();
         lowering
     }
 

@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use nodejoin_host::{Context, KubernetesVersion, judge_user_data};
 use nodejoin_infra::image::Image;
-use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Pool, PoolKind, Presence};
+use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Pool, PoolKind, Presence, Tool};
 
+use super::installer::{Tags, installer};
 use super::launch::{Images, image_id, profile, user_data};
 use super::{Lowering, implied, index};
 use crate::Item;
 use crate::Value;
-
-const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
 struct Sources<'w> {
     templates: HashMap<String, Item<'w>>,
@@ -107,19 +106,27 @@ impl<'w> Lowering<'w> {
         }
     }
 
-    /// `None` unless the instances are meant to be nodes of an EKS cluster.
+    /// `None` unless the instances are meant to be nodes of a cluster.
     fn own_instances(&mut self, item: Item<'w>, sources: &Sources<'w>) -> Option<Pool> {
         let mixed = item.get("mixed_instances_policy").block().get("launch_template").block();
         let configuration = Value::Map(BTreeMap::from([("name".to_owned(), item.get("launch_configuration"))]).into());
         let reference = item.get("launch_template").or(|| mixed.get("launch_template_specification")).block();
         let template = match (reference.is_set(), item.kind()) {
             (true, _) => self.template(item, &reference, sources),
-            (false, "aws_instance") => Ok(item),
+            (false, kind) if kind == "aws_instance" || item.get("image_id").is_set() => Ok(item),
             (false, _) => self.template(item, &configuration, sources),
         };
         let image = template.as_ref().map(|template| sources.images.image(&image_id(*template))).unwrap_or_default();
-        let tagged = cluster_tag(item, template.as_ref().ok().copied());
-        let cluster = self.cluster_to_join(item, template.as_ref().ok().copied(), &image, tagged.as_deref())?;
+        let tags = Tags::of(item, template.as_ref().ok().copied());
+        let user_data = template.as_ref().ok().and_then(|template| user_data(*template).0).unwrap_or_default();
+        let (cluster, installer) = match tags.maker() {
+            // Cluster API also makes nodes for EKS, from EKS's images.
+            Some((tool, name, role)) if image.family.is_none() || tool != Tool::ClusterApi => {
+                let installer = installer(tool, role, &user_data)?;
+                (self.self_hosted_cluster(item, name), Some(installer))
+            }
+            _ => (self.cluster_to_join(item, &user_data, &image, tags.cluster())?, None),
+        };
         let subnets =
             self.subnet_list(item, &item.get("vpc_zone_identifier").or(|| item.get("subnet_id")).or(|| Value::Unknown));
         let (mut launch, role) = match &template {
@@ -129,6 +136,7 @@ impl<'w> Lowering<'w> {
             ),
             Err(origin) => (self.unseen_launch(origin.clone()), None),
         };
+        launch.installer = installer;
         if launch.groups.is_empty() {
             launch.groups.extend(
                 subnets.iter().find_map(|&subnet| Some(self.defaults.get(&self.model.subnets[subnet].vpc)?.group)),
@@ -146,7 +154,7 @@ impl<'w> Lowering<'w> {
         let kind = if item.kind() == "aws_instance" {
             PoolKind::Instance
         } else {
-            PoolKind::Group { has_cluster_tag: tagged.is_some() }
+            PoolKind::Group { has_cluster_tag: tags.cluster().is_some() }
         };
         let size = item.get("desired_capacity").or(|| item.get("min_size")).number().unwrap_or(1);
         Some(Pool {
@@ -163,12 +171,11 @@ impl<'w> Lowering<'w> {
     fn cluster_to_join(
         &mut self,
         item: Item<'_>,
-        template: Option<Item<'_>>,
+        user_data: &[u8],
         image: &Image,
         tagged: Option<&str>,
     ) -> Option<Id<Cluster>> {
-        let user_data = template.and_then(|template| user_data(template).0).unwrap_or_default();
-        let bootstrap = judge_user_data(&user_data, &Context::default()).bootstrap;
+        let bootstrap = judge_user_data(user_data, &Context::default()).bootstrap;
         let is_eks_node = image.family.or(bootstrap.family).is_some();
         let names = || tagged.into_iter().chain(bootstrap.cluster_name.as_deref());
         let only_cluster =
@@ -213,18 +220,4 @@ fn bare_pool(item: Item<'_>, kind: PoolKind, cluster: Id<Cluster>) -> Pool {
 
 fn names(list: &Value) -> Vec<String> {
     list.list().iter().filter_map(Value::known_text).map(str::to_owned).collect()
-}
-
-/// The cluster that the instances' tags name.
-fn cluster_tag(pool: Item<'_>, template: Option<Item<'_>>) -> Option<String> {
-    let (own, specifications) =
-        (pool.get("tag"), template.map_or(Value::Null, |template| template.get("tag_specifications")));
-    let propagated = own.list().iter().filter(|tag| tag.get("propagate_at_launch") != Value::Bool(false));
-    let mut keys: Vec<_> = propagated.filter_map(|tag| tag.get("key").text().map(str::to_owned)).collect();
-    for tags in specifications.list().iter().map(|block| block.get("tags")).chain([pool.get("tags")]) {
-        if let Value::Map(tags) = tags {
-            keys.extend(tags.keys().cloned());
-        }
-    }
-    keys.iter().find_map(|key| key.strip_prefix(CLUSTER_TAG)).map(str::to_owned)
 }

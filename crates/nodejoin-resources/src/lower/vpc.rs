@@ -91,7 +91,8 @@ impl Lowering<'_> {
         let all_options = index(self.all(&["aws_vpc_dhcp_options"]), &["id"]);
         for item in self.all(&["aws_vpc_dhcp_options_association", "aws_vpc"]) {
             let chosen = item.get("dhcp_options_id");
-            let (origin, servers) = match chosen.text().and_then(|id| all_options.get(id)) {
+            let options = chosen.text().and_then(|id| all_options.get(id));
+            let (origin, servers) = match options {
                 Some(options) => (options.origin(), options.get("domain_name_servers")),
                 // Every VPC has options. Unless something says otherwise they are the default ones.
                 None if item.kind() == "aws_vpc" || chosen.text() == Some("default") => continue,
@@ -99,6 +100,10 @@ impl Lowering<'_> {
             };
             let vpc = self.vpc(item, &item.get("vpc_id").or(|| item.get("id")));
             let vpc = &mut self.model.vpcs[vpc];
+            // Of several domains, the first is the host's.
+            let domain = options.map_or(Value::Null, |options| options.get("domain_name"));
+            let domain = domain.known_text().and_then(|domains| domains.split_whitespace().next());
+            vpc.domain = domain.map(|domain| (origin.clone(), domain.trim_end_matches('.').to_owned()));
             let own_resolver =
                 vpc.cidrs.first().and_then(|range| range.hosts().nth(1)).map(|address| address.to_string());
             let is_amazons = |server: &Value| {

@@ -1,8 +1,11 @@
 //! What a node must reach and be allowed before it is Ready. `docs/check.md` lists the same with its sources.
 
-use nodejoin_core::Cause;
+mod installer;
+mod service;
+
 use nodejoin_host::{Bootstrap, Family};
 
+pub(crate) use self::service::Service;
 use crate::model::{Cluster, Id, NetworkPlugin, PluginCredentials, Pool, Role};
 
 /// One destination that a node depends on.
@@ -18,64 +21,30 @@ pub(crate) struct Need {
     pub(crate) is_optional: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Service {
-    ApiServer,
-    Ec2,
-    Eks,
-    EksAuth,
-    Sts,
-    EcrApi,
-    EcrDocker,
-    S3,
-}
-
-impl Service {
-    /// The end of its VPC endpoint's name. The API server has none: the `eks` endpoint is the EKS API.
-    pub(crate) fn endpoint(self) -> Option<&'static str> {
-        Some(match self {
-            Self::ApiServer => return None,
-            Self::Ec2 => "ec2",
-            Self::Eks => "eks",
-            Self::EksAuth => "eks-auth",
-            Self::Sts => "sts",
-            Self::EcrApi => "ecr.api",
-            Self::EcrDocker => "ecr.dkr",
-            Self::S3 => "s3",
-        })
+impl Need {
+    /// Calls that the node's role signs.
+    fn of(pool: &Pool, service: Service, purpose: &'static str, actions: &'static [&'static str]) -> Self {
+        Self { service, purpose, actions, caller: pool.role, is_optional: false }
     }
 
-    pub(crate) fn host(self, region: &str) -> String {
-        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
-        match self {
-            Self::ApiServer => "the API server".to_owned(),
-            Self::EksAuth => format!("eks-auth.{region}.api.aws"),
-            Self::EcrApi => format!("api.ecr.{region}.{domain}"),
-            Self::EcrDocker => format!("dkr.ecr.{region}.{domain}"),
-            Self::Ec2 | Self::Eks | Self::Sts | Self::S3 => {
-                format!("{}.{region}.{domain}", self.endpoint().unwrap_or_default())
-            }
-        }
-    }
-
-    /// The cause of a node that cannot reach it.
-    pub(crate) fn cause(self) -> Cause {
-        match self {
-            Self::ApiServer => Cause::ApiUnreachable,
-            Self::EcrApi | Self::EcrDocker | Self::S3 => Cause::Registry,
-            Self::Ec2 | Self::Eks | Self::EksAuth | Self::Sts => Cause::AwsApi,
-        }
+    fn unsigned(service: Service, purpose: &'static str) -> Self {
+        Self { service, purpose, actions: &[], caller: None, is_optional: false }
     }
 }
 
 /// In the order in which a node meets them. The node's own token is presigned, so it needs no STS.
 pub(crate) fn needs(pool: &Pool, cluster: &Cluster, bootstrap: &Bootstrap) -> Vec<Need> {
-    let need = |service, purpose, actions| Need { service, purpose, actions, caller: pool.role, is_optional: false };
-    let api_server = Need { caller: None, ..need(Service::ApiServer, "register", &[]) };
+    let need = |service, purpose, actions| Need::of(pool, service, purpose, actions);
+    let api_server = Need::unsigned(Service::ApiServer, "register");
     if !pool.kind.is_users_instance() {
         return vec![api_server];
     }
     let mut needs = Vec::new();
+    match &pool.launch.installer {
+        Some(installer) if cluster.is_self_hosted => return installer::self_hosted(pool, cluster, installer),
+        Some(installer) => needs.extend(installer::vault(pool, installer)),
+        None => {}
+    }
     if bootstrap.describes_cluster {
         needs.push(need(Service::Eks, "look up the cluster's endpoint and CA", &["eks:DescribeCluster"]));
     } else if bootstrap.guesses_cluster_dns {
@@ -95,15 +64,21 @@ pub(crate) fn needs(pool: &Pool, cluster: &Cluster, bootstrap: &Bootstrap) -> Ve
         !matches!(cluster.network_plugin, NetworkPlugin::Other) && bootstrap.family != Some(Family::Windows);
     if runs_vpc_cni || bootstrap.family == Some(Family::Al2) {
         let purpose = if runs_vpc_cni { "pull the network plugin's image" } else { "pull the pause image" };
-        needs.push(need(Service::EcrApi, purpose, &["ecr:GetAuthorizationToken"]));
-        needs.push(need(Service::EcrDocker, purpose, &["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"]));
-        // ECR signs the layers' URLs itself.
-        needs.push(Need { caller: None, ..need(Service::S3, "fetch that image's layers", &["s3:GetObject"]) });
+        needs.extend(ecr_needs(pool, purpose));
     }
     if runs_vpc_cni {
         needs.extend(plugin_needs(pool, cluster));
     }
     needs
+}
+
+fn ecr_needs(pool: &Pool, purpose: &'static str) -> [Need; 3] {
+    [
+        Need::of(pool, Service::EcrApi, purpose, &["ecr:GetAuthorizationToken"]),
+        Need::of(pool, Service::EcrDocker, purpose, &["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"]),
+        // ECR signs the layers' URLs itself.
+        Need { actions: &["s3:GetObject"], ..Need::unsigned(Service::S3, "fetch that image's layers") },
+    ]
 }
 
 fn plugin_needs(pool: &Pool, cluster: &Cluster) -> Vec<Need> {
