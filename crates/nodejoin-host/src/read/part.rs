@@ -78,5 +78,7 @@ impl Kind {
 fn is_node_config(text: &str) -> bool {
     const STARTS: [&str; 6] = ["---", "{", "apiVersion", "kind", "spec", "metadata"];
     let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+    // Terraform's `yamlencode` quotes every key.
+    let first = first.map(|line| line.trim_start_matches(['"', '\'']));
     text.contains("node.eks.aws") && first.is_some_and(|line| STARTS.iter().any(|start| line.starts_with(start)))
 }

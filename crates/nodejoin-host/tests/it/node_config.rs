@@ -9,6 +9,8 @@ fn a_complete_config_passes_as_yaml_or_json() {
     let json = r#"{"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": {"cluster":
 {"name": "HOLE", "apiServerEndpoint": "HOLE", "certificateAuthority": "HOLE", "cidr": "HOLE"}}}"#;
     expect(json, on(Al2023), "pass");
+    let quoted = format!("{HEAD}{CLUSTER}").replace("apiVersion:", "\"apiVersion\":");
+    expect(&quoted, on(Al2023), "pass");
 }
 
 #[test]

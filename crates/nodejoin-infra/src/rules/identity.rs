@@ -120,7 +120,7 @@ impl Judge<'_> {
         let mut fault = Fault::blocker(
             Cause::Unauthorized,
             site,
-            format!("{} does not know {} as a node's role", cluster.origin.name, role.name),
+            format!("no access entry or aws-auth of {} admits {} as a node's role", cluster.origin.name, role.name),
             remedy,
         );
         if is_managed {
