@@ -4,7 +4,7 @@ use nodejoin_core::{Cause, symbolic};
 
 use crate::bootstrap::{self, Startup};
 use crate::read::{Document, Kind, Unwrapped, unwrap};
-use crate::{Context, Judgement, Problem};
+use crate::{Context, Judgement, Problem, units};
 
 /// EC2's limit, which applies before the API's own base64.
 const MAX_BYTES: usize = 16 * 1024;
@@ -18,7 +18,7 @@ pub fn judge_user_data(user_data: &[u8], context: &Context<'_>) -> Judgement {
             judge_text(&unwrapped, context, &mut judgement);
             judgement.problems.extend(too_large(user_data, &unwrapped));
         }
-        Err(problem) => judgement.report(problem),
+        Err(problem) => judgement.report(*problem),
     }
     judgement
 }
@@ -35,7 +35,12 @@ fn judge_text(unwrapped: &Unwrapped, context: &Context<'_>, judgement: &mut Judg
     judgement.problems.extend(bootstrap::format_problems(unwrapped, &document, family, context));
     // Whatever else seems amiss in a document that cannot be read follows from that.
     if !judgement.is_blocked() {
-        bootstrap::judge(&startup, family, context, judgement);
+        let units = units::judge_in_user_data("", &unwrapped.text, &startup, &Context { family, ..*context });
+        // Units that bring their own kubelet need no bootstrap of the image's.
+        if family.is_some() || !units.has_own_kubelet {
+            bootstrap::judge(&startup, family, context, judgement);
+        }
+        units.problems.into_iter().for_each(|problem| judgement.report(problem));
     }
     if context.eks_adds_bootstrap {
         judgement.bootstrap.describes_cluster = false;

@@ -2,7 +2,7 @@
 
 use nodejoin_core::{Cause, symbolic};
 
-use crate::{Family, KubernetesVersion};
+use crate::{Edit, Family, KubernetesVersion, Place};
 
 /// What is known of the node apart from its user data.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,8 +39,14 @@ pub struct Problem {
     pub message: String,
     /// Sentences on what to change in the user data.
     pub fix: String,
-    /// The line of the decoded user data, from 1.
+    /// The line of the decoded user data, or of `file`, from 1.
     pub line: Option<u64>,
+    /// The file that has it, where several are judged together. Otherwise empty.
+    pub file: String,
+    /// The systemd unit that it concerns.
+    pub unit: Option<String>,
+    /// What mends it, if there is one safe answer.
+    pub edits: Vec<Edit>,
 }
 
 /// The facts about a bootstrap that decide what the node needs from its network and its role.
@@ -67,7 +73,8 @@ pub struct Bootstrap {
 
 impl Problem {
     pub(crate) fn blocker(cause: Cause, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { cause, is_blocker: true, message: message.into(), fix: fix.into(), line: None }
+        let (line, file, unit, edits) = Default::default();
+        Self { cause, is_blocker: true, message: message.into(), fix: fix.into(), line, file, unit, edits }
     }
 
     pub(crate) fn warning(cause: Cause, message: impl Into<String>, fix: impl Into<String>) -> Self {
@@ -80,6 +87,14 @@ impl Problem {
 
     pub(crate) fn at(self, line: u64) -> Self {
         Self { line: Some(line), ..self }
+    }
+
+    pub(crate) fn placed(self, place: &Place) -> Self {
+        Self { file: place.file.clone(), ..self.at(place.line) }
+    }
+
+    pub(crate) fn edited(self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        Self { edits: edits.into_iter().collect(), ..self }
     }
 }
 

@@ -7,10 +7,14 @@ mod family;
 mod judge;
 mod judgement;
 mod kubelet;
+mod mend;
 mod proxy;
 mod read;
 mod shell;
+mod units;
 
 pub use family::{Family, KubernetesVersion};
 pub use judge::judge_user_data;
 pub use judgement::{Bootstrap, Context, Judgement, Problem};
+pub use mend::{Edit, Files, Place, mend_units};
+pub use units::{UnitsJudgement, is_unit_input, judge_units};

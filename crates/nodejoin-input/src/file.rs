@@ -51,7 +51,13 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<File>, Problem> {
     }
     files.sort_by_key(|file| file.depth > 0);
     let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
+    // To systemd, a link in such a folder is a statement of its own, and no second name of a file.
+    let is_dependency =
+        |path: &Path| path.parent().and_then(Path::extension).is_some_and(|kind| kind == "requires" || kind == "wants");
+    let identity = |path: &Path| {
+        path.canonicalize().ok().filter(|_| !is_dependency(path) && !is_mask(path)).unwrap_or_else(|| path.into())
+    };
+    files.retain(|file| seen.insert(identity(&file.path)));
     Ok(files)
 }
 
@@ -82,7 +88,7 @@ fn in_folder(folder: &Path) -> io::Result<Vec<File>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter().filter_entry(is_wanted) {
         let entry = entry?;
-        if entry.path().is_file() {
+        if entry.path().is_file() || is_mask(entry.path()) {
             files.push(File { depth: entry.depth(), path: entry.into_path(), piped: None });
         }
         if files.len() > MOST_FILES {
@@ -92,4 +98,9 @@ fn in_folder(folder: &Path) -> io::Result<Vec<File>> {
         }
     }
     Ok(files)
+}
+
+/// systemd's way to switch a unit off. It reads as an empty file.
+fn is_mask(path: &Path) -> bool {
+    path.read_link().is_ok_and(|target| target == Path::new("/dev/null"))
 }

@@ -7,6 +7,7 @@ mod input;
 mod object;
 mod paste;
 mod template;
+mod units;
 
 use nodejoin_resources::{Saved, Source};
 
@@ -19,6 +20,7 @@ pub fn read(inputs: &[Input]) -> Result<Vec<Box<dyn Source + '_>>, ReadError> {
     let mut sources: Vec<Box<dyn Source>> = Vec::new();
     // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
     sources.extend(saved(inputs));
+    sources.extend(units::read(inputs));
     match inputs.iter().find(|input| input.is_named() && !input.is_claimed()) {
         Some(input) => Err(input.unrecognised()),
         None => Ok(sources),

@@ -39,6 +39,7 @@ Examples:
   terraform plan -out plan.bin && nodejoin check plan.bin
   terraform show -json plan.bin | nodejoin check -
   nodejoin check plan.json network-state.json --paths
+  nodejoin check /etc/systemd/system --diff
 
 Exit status: 0 nothing blocks the join, 1 something does, 2 the input cannot be checked, 3 undetermined";
 
@@ -77,6 +78,12 @@ pub(crate) struct Check {
     /// Where the cluster's network plugin comes from
     #[arg(long, value_enum, default_value_t, value_name = "SOURCE")]
     pub(crate) network_plugin: PluginSource,
+    /// Mend the faults of systemd units that have one safe answer, then report what is left
+    #[arg(long)]
+    pub(crate) fix: bool,
+    /// Print what --fix would change in place of the report, and write nothing
+    #[arg(long, conflicts_with_all = ["fix", "format", "paths"])]
+    pub(crate) diff: bool,
 }
 
 fn ignore(text: &str) -> Result<Ignore, String> {

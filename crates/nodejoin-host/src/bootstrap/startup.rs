@@ -9,8 +9,8 @@ use crate::shell::{Call, Machine, Program, Script};
 const SCRIPT_FOLDERS: &str = "/var/lib/cloud/scripts/per-";
 
 pub(crate) struct Startup<'a> {
-    pub(super) document: &'a Document,
-    pub(super) machine: Machine,
+    pub(crate) document: &'a Document,
+    pub(crate) machine: Machine,
     /// Each with the line on which its part starts.
     pub(super) broken_cloud_configs: Vec<(SyntaxError, u64)>,
 }

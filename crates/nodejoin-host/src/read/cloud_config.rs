@@ -47,9 +47,16 @@ fn file(entry: &Node, start: u64) -> Option<(String, Script)> {
 
 /// cloud-init joins the commands into one script, so a variable carries from one to the next.
 fn script(commands: &Node, start: u64) -> Script {
-    let lines: Vec<_> =
-        commands.text().map(str::to_owned).into_iter().chain(commands.items().iter().map(command)).collect();
-    Script { text: lines.join("\n"), line: yaml::line(commands, start) }
+    let mut script = Script { text: commands.text().unwrap_or_default().to_owned(), line: yaml::line(commands, start) };
+    let mut line = script.line;
+    for item in commands.items() {
+        // Blank lines stand in for those of the YAML, so that each command keeps its line.
+        let blank = (line..yaml::line(item, start)).map(|_| '\n');
+        let text: String = blank.chain(command(item).trim_end().chars()).chain(['\n']).collect();
+        line += text.lines().count() as u64;
+        script.text += &text;
+    }
+    script
 }
 
 fn command(item: &Node) -> String {

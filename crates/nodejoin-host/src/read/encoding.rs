@@ -20,7 +20,7 @@ pub(crate) struct Unwrapped {
     pub(crate) was_gzip: bool,
 }
 
-pub(crate) fn unwrap(bytes: &[u8]) -> Result<Unwrapped, Problem> {
+pub(crate) fn unwrap(bytes: &[u8]) -> Result<Unwrapped, Box<Problem>> {
     let decoded = decode_base64(bytes);
     let bytes = decoded.as_deref().unwrap_or(bytes);
     let unpacked = bytes.starts_with(&GZIP_MAGIC).then(|| gunzip(bytes)).transpose()?;
@@ -30,7 +30,8 @@ pub(crate) fn unwrap(bytes: &[u8]) -> Result<Unwrapped, Problem> {
             Cause::UserDataUnreadable,
             "the user data holds more than 1 MiB, and EC2 allows 16 KB",
             "Move large files and scripts into the image, or download them at boot.",
-        ));
+        )
+        .into());
     }
     // cloud-init converts line ends before it writes a script, so even `#!/bin/bash\r` runs.
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
@@ -42,7 +43,7 @@ fn decode_base64(bytes: &[u8]) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(joined).ok().filter(|decoded| !decoded.is_empty())
 }
 
-fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, Problem> {
+fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, Box<Problem>> {
     let mut unpacked = Vec::new();
     match MultiGzDecoder::new(bytes).take(MAX_UNPACKED_BYTES as u64 + 1).read_to_end(&mut unpacked) {
         Ok(_) => Ok(unpacked),
@@ -50,6 +51,7 @@ fn gunzip(bytes: &[u8]) -> Result<Vec<u8>, Problem> {
             Cause::UserDataUnreadable,
             format!("the user data starts as gzip, but cannot be unpacked: {error}"),
             "Compress the user data again, and pass it on as bytes or base64, never as text.",
-        )),
+        )
+        .into()),
     }
 }

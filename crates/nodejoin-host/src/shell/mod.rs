@@ -40,3 +40,13 @@ pub(crate) struct Call {
     pub(crate) is_conditional: bool,
     pub(crate) line: u64,
 }
+
+/// A program that a script runs, other than another script of the user data.
+#[derive(Debug)]
+pub(crate) struct Started {
+    /// Without its folder.
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<String>,
+    pub(crate) is_conditional: bool,
+    pub(crate) line: u64,
+}

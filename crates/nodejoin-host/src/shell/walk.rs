@@ -1,6 +1,6 @@
 //! Walks through commands in order, keeping track of variables and of the files that they write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use nodejoin_core::symbolic::{self, UNKNOWN};
@@ -9,7 +9,7 @@ use super::programs::{self, Invocation, Output, base_name, is_test, outputs, pri
 use super::split::{self, Command, Joint};
 use super::state::Shell;
 use super::variables::Variables;
-use super::{Call, Script};
+use super::{Call, Script, Started};
 use crate::judgement::quote;
 
 /// Scripts may run each other, and themselves: these bound the depth, and the bytes read and expanded in all.
@@ -23,7 +23,10 @@ const PARSING_COST: usize = 32;
 pub(crate) struct Machine {
     /// The files that the user data writes, by path.
     pub(crate) files: BTreeMap<String, Script>,
+    /// Those of them that it only adds to, and that may have more in the image.
+    pub(crate) appended: BTreeSet<String>,
     pub(crate) calls: Vec<Call>,
+    pub(crate) started: Vec<Started>,
     /// The first thing that could not be followed, worded to come after "the user data".
     pub(crate) unfollowed: Option<String>,
     work: usize,
@@ -130,6 +133,10 @@ impl Machine {
 
     fn start(&mut self, path: &str, arguments: &[String], site: &Site<'_>, shell: &mut Shell) {
         let name = base_name(path);
+        if !self.files.contains_key(path) {
+            let Site { is_conditional, line, .. } = *site;
+            self.started.push(Started { name: name.to_owned(), arguments: arguments.to_vec(), is_conditional, line });
+        }
         if let Some(program) = programs::bootstrap_program(path, arguments) {
             let variables = site.child_of(shell).variables;
             let environment = variables.environment();
@@ -151,7 +158,7 @@ impl Machine {
             if !programs::is_inert(name, arguments) {
                 self.lose_track(format!("runs {}", quote(path)));
             }
-            if !matches!(name, "cat" | "chmod" | "chown" | "echo" | "tee" | "[" | "[[" | "test") {
+            if !matches!(name, "cat" | "chmod" | "chown" | "echo" | "tee" | "systemctl" | "[" | "[[" | "test") {
                 self.forget_files(arguments);
             }
         }
@@ -169,6 +176,9 @@ impl Machine {
     fn write(&mut self, output: Output, printed: Option<&Script>, line: u64) {
         let content = printed.cloned().unwrap_or_else(|| Script { text: format!("{UNKNOWN}\n"), line });
         self.work += content.text.len();
+        if output.is_appended && !self.files.contains_key(&output.path) {
+            self.appended.insert(output.path.clone());
+        }
         match self.files.get_mut(&output.path) {
             Some(file) if output.is_appended => file.text += &content.text,
             _ => drop(self.files.insert(output.path, content)),

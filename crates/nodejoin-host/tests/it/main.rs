@@ -1,8 +1,10 @@
 //! User data in, judgement out.
 
 mod bootstrap_sh;
+mod embedded_units;
 mod formats;
 mod kubelet;
 mod node_config;
 mod other_families;
 mod support;
+mod units;

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use nodejoin_core::{Report, Text, Verdict};
 use nodejoin_infra::model::NetworkPlugin;
 use nodejoin_input::File;
@@ -9,17 +9,39 @@ use nodejoin_resources::{Inventory, Source};
 use nodejoin_terraform::Configuration;
 use nodejoin_terraform::workspace::Workspace;
 
+use super::fix::Mending;
 use crate::cli::{Check, FailOn, PluginSource, ReportFormat};
 use crate::output::{self, json, terminal};
 
 pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
+    ensure!(!arguments.fix || arguments.inputs.iter().all(|path| path != "-"), "--fix needs files, not standard input");
+    let (workspace, inputs) = gather(arguments)?;
+    let mut report = judge(&workspace, &inputs, arguments)?;
+    let mending = (arguments.fix || arguments.diff).then(|| Mending::of_inputs(&inputs, &report));
+    if let Some(mending) = mending.as_ref().filter(|_| arguments.fix) {
+        mending.write()?;
+        let (workspace, inputs) = gather(arguments)?;
+        report = judge(&workspace, &inputs, arguments)?;
+    }
+    output::print(|out| match (mending.filter(|_| arguments.diff), arguments.format) {
+        (Some(mending), _) => mending.diff(out),
+        (None, ReportFormat::Text) => terminal::pools::report(out, &report),
+        (None, ReportFormat::Json) => json::write(out, &report),
+    })?;
+    Ok(super::exit_code(counted_as(&report, arguments.fail_on)))
+}
+
+fn gather(arguments: &Check) -> anyhow::Result<(Workspace, Vec<Input>)> {
     let mut files = nodejoin_input::files(&arguments.inputs)?;
     let workspace = Workspace::take(&mut files)?;
     // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
     files.retain(|file| workspace.is_empty() || file.depth <= 1);
-    let inputs = read(&files)?;
-    let manifests = nodejoin_manifests::read(&inputs)?;
-    let terraform = (!workspace.is_empty()).then(|| Configuration::new(&workspace));
+    Ok((workspace, read(&files)?))
+}
+
+fn judge(workspace: &Workspace, inputs: &[Input], arguments: &Check) -> anyhow::Result<Report> {
+    let manifests = nodejoin_manifests::read(inputs)?;
+    let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
     let inventory = Inventory::new(sources.collect());
     let mut model = inventory.model();
@@ -40,11 +62,7 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     if arguments.paths {
         report.paths = nodejoin_infra::paths(&model, &dialect);
     }
-    output::print(|out| match arguments.format {
-        ReportFormat::Text => terminal::pools::report(out, &report),
-        ReportFormat::Json => json::write(out, &report),
-    })?;
-    Ok(super::exit_code(counted_as(&report, arguments.fail_on)))
+    Ok(report)
 }
 
 /// A folder holds much else, so only a file that was named must be readable.

@@ -7,6 +7,7 @@ mod bundles;
 mod cases;
 mod check;
 mod docs;
+mod fix;
 mod forms;
 mod manifests;
 mod output;

@@ -1,0 +1,13 @@
+//! systemd units: what keeps systemd from starting the kubelet, or from starting it again.
+
+mod command;
+mod graph;
+mod read;
+mod rules;
+mod syntax;
+mod system;
+mod unit;
+
+pub use read::files::{UnitsJudgement, is_unit_input, judge_units};
+pub(crate) use read::user_data::{judge as judge_in_user_data, judge_alone as judge_user_data_alone};
+pub(crate) use syntax::Directive;

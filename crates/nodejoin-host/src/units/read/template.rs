@@ -1,0 +1,48 @@
+//! Go and Jinja templates, in which units are often kept. Lines keep their numbers.
+
+use nodejoin_core::symbolic::UNKNOWN;
+
+const OPENERS: [&str; 4] = ["if", "range", "with", "for"];
+const CLOSERS: [&str; 3] = ["end", "endif", "endfor"];
+
+/// `text` with a hole for each action. Of a condition the first branch is kept.
+pub(super) fn with_holes(text: &str) -> String {
+    // For each open block, whether its first branch is over.
+    let mut blocks: Vec<bool> = Vec::new();
+    let mut filled = String::new();
+    for line in text.lines() {
+        let (mut rest, mut kept, mut is_control) = (line, String::new(), false);
+        loop {
+            let (before, action, after) = next_action(rest).unwrap_or((rest, "", ""));
+            let is_live = !blocks.contains(&true);
+            kept += if is_live { before } else { "" };
+            is_control |= !is_live;
+            if before.len() == rest.len() {
+                break;
+            }
+            match action.trim_start_matches(['-', ' ']).split([' ', '-']).next().unwrap_or_default() {
+                word if OPENERS.contains(&word) || word == "define" => blocks.push(false),
+                word if CLOSERS.contains(&word) => drop(blocks.pop()),
+                "else" | "elif" => blocks.last_mut().into_iter().for_each(|is_over| *is_over = true),
+                _ if is_live => kept += UNKNOWN,
+                _ => {}
+            }
+            (rest, is_control) = (after, true);
+        }
+        // The backslash keeps such a line from ending a command that goes on below it.
+        let is_blank = is_control && kept.trim().is_empty();
+        filled.extend(if is_blank { [UNKNOWN, "\\\n"] } else { [&kept, "\n"] });
+    }
+    filled
+}
+
+/// What is before, in and after the first `{{ }}` or `{% %}`.
+fn next_action(line: &str) -> Option<(&str, &str, &str)> {
+    let (start, closer) = line.as_bytes().windows(2).enumerate().find_map(|(at, pair)| match pair {
+        b"{{" => Some((at, "}}")),
+        b"{%" => Some((at, "%}")),
+        _ => None,
+    })?;
+    let (action, after) = line[start + 2..].split_once(closer)?;
+    Some((&line[..start], action, after))
+}

@@ -1,0 +1,78 @@
+//! Units inside user data.
+
+use nodejoin_host::{Context, Family, Files, judge_units, mend_units};
+
+use crate::support::{CALL, expect, on, script};
+
+const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/a.conf";
+const DEAD: &str = "services.dependency-dead";
+
+#[test]
+fn here_documents() {
+    let with = |body: &str| script(&format!("cat >{DROP_IN} <<EOF\n{body}\nEOF\nCALL"));
+    let judgement = expect(&with("[Service]\nExecStart=/usr/bin/kubelet $A"), on(Family::Al2), DEAD);
+    assert_eq!(judgement.problems[0].line, Some(4));
+    expect(
+        &with("[Service]\nExecStart=\nExecStart=/usr/bin/kubelet \\\n  $A\nRestart=always"),
+        on(Family::Al2),
+        "pass",
+    );
+    expect(&with("[Service]\nHOLE\nExecStart=/usr/bin/kubelet"), on(Family::Al2), "warn:services.dependency-dead");
+    let flag = "[Service]\nExecStart=\nExecStart=/usr/bin/kubelet --network-plugin=cni";
+    expect(&with(flag), on(Family::Al2), "services.kubelet-config");
+    expect(&script("echo KillMode=process >>/etc/systemd/system/kubelet.service\nCALL"), on(Family::Al2), "pass");
+}
+
+#[test]
+fn the_release_of_systemd_follows_from_the_image() {
+    let step = "[Unit]\nBefore=kubelet.service\n[Service]\nType=oneshot\nRestart=on-failure\nExecStart=/bin/true\n\
+                [Install]\nRequiredBy=kubelet.service";
+    let with =
+        |command: &str| script(&format!("cat >/etc/systemd/system/a.service <<EOF\n{step}\nEOF\n{command}\nCALL"));
+    expect(&with("systemctl enable a"), on(Family::Al2), DEAD);
+    expect(&with("systemctl enable a"), on(Family::Ubuntu), "pass");
+    expect(&with(""), on(Family::Al2), "warn:services.dependency-dead");
+}
+
+#[test]
+fn commands_for_systemd_and_iptables() {
+    expect(&script("systemctl mask kubelet\nCALL"), on(Family::Al2), DEAD);
+    expect(&script("systemctl mask kubelet\nsystemctl unmask kubelet\nCALL"), on(Family::Al2), "pass");
+    expect(&script("sudo iptables -t nat -F\nCALL"), on(Family::Al2), "warn:services.iptables-lock");
+    expect(&script("iptables -w -F\nyum install iptables\nCALL"), on(Family::Al2), "pass");
+    let waits = format!("printf x\ncat >{DROP_IN} <<EOF\n[Unit]\nAfter=cloud-final.service\nEOF\nCALL");
+    expect(&script(&waits), on(Family::Al2), "userdata.script-failed");
+}
+
+#[test]
+fn write_files_with_no_known_image() {
+    let config = "#cloud-config\nwrite_files:\n- path: /etc/systemd/system/kubelet.service\n  content: |\n    \
+                  [Service]\n    ExecStart=/usr/bin/kubelet\n    Restart=always\n";
+    let judgement = expect(config, Context::default(), "warn:services.dependency-dead");
+    assert_eq!(judgement.problems[0].line, Some(7));
+}
+
+#[test]
+fn ignition_in_json_is_judged_but_not_mended() {
+    let ignition = r#"{"ignition": {"version": "3.4.0"},
+        "storage": {"files": [{"path": "/etc/systemd/system/kubelet.service",
+            "contents": {"source": "data:,%5BService%5D%0AExecStart%3D%2Fkubelet%0ARestart%3Dalways%0ARestartSec%3D5"}}]},
+        "systemd": {"units": [{"name": "kubelet.service",
+            "dropins": [{"name": "a.conf", "contents": "[Service]\nExecStart=/opt/kubelet"}]}]}}"#;
+    let judgement = expect(ignition, Context::default(), DEAD);
+    assert_eq!((judgement.problems[0].line, judgement.problems[0].edits.len()), (Some(5), 0));
+}
+
+#[test]
+fn yaml_and_scripts_keep_their_layout_when_mended() {
+    let butane = "variant: flatcar\nsystemd:\n  units:\n    - name: kubelet.service\n      dropins:\n        \
+                  - name: a.conf\n          contents: |\n            [Service]\n{{ if .A }}\n            Nice=1\n\
+                  {{ end }}\n            ExecStartPre=/sbin/iptables -F\n";
+    let commands = format!("#cloud-config\nruncmd:\n  # first\n  - {CALL}\n\n  # then\n  - iptables -F\n");
+    for text in [butane, &script("iptables -F"), &commands, &butane.replace('\n', "\r\n")] {
+        let mut files = Files::from([("a".to_owned(), text.to_owned())]);
+        assert_eq!(mend_units(&mut files, |_| true).len(), 1, "{text}");
+        assert_eq!(files["a"], text.replace("iptables", "iptables -w"));
+        assert!(judge_units(&files).problems.is_empty());
+    }
+}
