@@ -1,0 +1,71 @@
+//! The progress of a run. Serialised, this is the public JSON format: add to it, never change it.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::outcome::list;
+use crate::{Change, Reason};
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the messages below say what each variant and field means")]
+pub enum Event {
+    AwaitingLease { holder: String, seconds: u64 },
+    Suspended { processes: Vec<String> },
+    Resumed { processes: Vec<String> },
+    Untagged { tags: Vec<String> },
+    Tagged { tags: Vec<String> },
+    Resized { desired: usize, max: usize, version: String },
+    Launched { instance: String, zone: String },
+    Joined { instance: String, node: String },
+    Ready { instance: String, node: String },
+    CanaryPassed { untried_zones: Vec<String> },
+    Balancing,
+    Cordoned { node: String },
+    Uncordoned { node: String },
+    Evicted { pod: String },
+    EvictionRefused { pod: String, why: String },
+    Terminated { instance: String },
+    Progress { ready: usize, old: usize },
+    Adopted { changes: Vec<Change> },
+    Retrying { error: String },
+    Restoring { reason: Reason },
+    Stopping { reason: Reason },
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AwaitingLease { holder, seconds } => {
+                write!(f, "{holder} holds the lease; waiting up to {seconds} s to see whether it is still at work")
+            }
+            Self::Suspended { processes } => write!(f, "suspended {}", list(processes)),
+            Self::Resumed { processes } => write!(f, "resumed {}", list(processes)),
+            Self::Untagged { tags } => write!(f, "hid the group from the cluster autoscaler: removed {}", list(tags)),
+            Self::Tagged { tags } => write!(f, "put back {}", list(tags)),
+            Self::Resized { desired, max, version } => {
+                write!(f, "set the group to desired {desired}, maximum {max}, version {version}")
+            }
+            Self::Launched { instance, zone } => write!(f, "{instance} is starting in {zone}"),
+            Self::Joined { instance, node } => write!(f, "{instance} joined as {node}"),
+            Self::Ready { node, .. } => write!(f, "{node} is Ready and has stayed so"),
+            Self::CanaryPassed { untried_zones } if untried_zones.is_empty() => write!(f, "the canary passed"),
+            Self::CanaryPassed { untried_zones } => {
+                write!(f, "the canaries passed, but the group put none in {}", list(untried_zones))
+            }
+            Self::Balancing => write!(f, "evening out the zones, so that rebalancing has no node to end"),
+            Self::Cordoned { node } => write!(f, "cordoned {node}"),
+            Self::Uncordoned { node } => write!(f, "uncordoned {node}"),
+            Self::Evicted { pod } => write!(f, "evicted {pod}"),
+            Self::EvictionRefused { pod, why } => write!(f, "cannot evict {pod} yet: {why}"),
+            Self::Terminated { instance } => write!(f, "terminated {instance}"),
+            Self::Progress { ready, old } => write!(f, "{ready} new and Ready, {old} old to go"),
+            Self::Adopted { changes } => write!(f, "keeping someone else's change of the {}", list(changes)),
+            Self::Retrying { error } => write!(f, "will try again: {error}"),
+            Self::Restoring { reason } => write!(f, "restoring the group: {reason}"),
+            Self::Stopping { reason } => write!(f, "stopping: {reason}"),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What the user chooses for one run. A resumed roll may choose anew.
+
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::time::Duration;
+
+use crate::{Owner, Pod, PodState};
+
+/// The pace and the patience of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// How many instances are replaced at a time.
+    pub surge: Surge,
+    /// How long a new instance may take to become Ready.
+    pub ready_timeout: Duration,
+    /// How long it must then stay Ready before it counts.
+    pub steady: Duration,
+    /// How long one node may take to drain.
+    pub drain_timeout: Duration,
+    /// The pause between two looks.
+    pub interval: Duration,
+    /// Which pods may be evicted.
+    pub eviction: Eviction,
+}
+
+/// A number of instances, or a share of the group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Surge {
+    /// So many.
+    Instances(NonZeroUsize),
+    /// So many in a hundred, rounded up.
+    Percent(NonZeroUsize),
+}
+
+impl Surge {
+    /// The number for a group of this size: at least one.
+    pub fn of(self, size: usize) -> usize {
+        match self {
+            Self::Instances(count) => count.get(),
+            Self::Percent(share) => (size * share.get()).div_ceil(100).max(1),
+        }
+    }
+}
+
+impl FromStr for Surge {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let surge = match text.strip_suffix('%') {
+            Some(share) => share.parse().ok().filter(|share: &NonZeroUsize| share.get() <= 100).map(Self::Percent),
+            None => text.parse().ok().map(Self::Instances),
+        };
+        surge.ok_or("expected a number from 1, or a share from 1% to 100%")
+    }
+}
+
+/// The two permissions that `kubectl drain` also asks for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Eviction {
+    /// Pods that no controller would start again.
+    pub unmanaged: bool,
+    /// Pods whose `emptyDir` would be lost.
+    pub local_data: bool,
+}
+
+impl Eviction {
+    /// Why `pod` may not be evicted.
+    pub(crate) fn objection(self, pod: &Pod) -> Option<&'static str> {
+        let unmanaged = pod.owner == Owner::Nobody && !self.unmanaged;
+        match (unmanaged, pod.local_data && !self.local_data) {
+            _ if pod.owner == Owner::Node || pod.state == PodState::Terminating => None,
+            (true, true) => Some("no controller, and data in an emptyDir; --force --delete-emptydir-data evicts it"),
+            (true, false) => Some("no controller would start it again; --force evicts it"),
+            (false, true) => Some("its emptyDir would be lost; --delete-emptydir-data evicts it"),
+            (false, false) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_surge_is_a_count_or_a_share_rounded_up() {
+        let of_25 = |text: &str| text.parse::<Surge>().ok().map(|surge| surge.of(25));
+        assert_eq!(["3", "1%", "10%", "100%"].map(of_25), [3, 1, 3, 25].map(Some));
+        assert_eq!(["0", "0%", "101%", "-1", "%", ""].map(of_25), [None; 6]);
+    }
+}
