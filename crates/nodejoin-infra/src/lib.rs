@@ -13,5 +13,5 @@ mod report;
 mod rules;
 
 pub use fault::Wanted;
-pub use remedy::{Gateway, Opening, Remedy, Setting};
+pub use remedy::{Gateway, Opening, Remedy, Setting, node_policies};
 pub use report::{Dialect, Ignore, check, paths};

@@ -85,6 +85,24 @@ impl Remedy {
     }
 }
 
+/// AWS's policies for nodes, each with the start of the actions that it is there for.
+const NODE_POLICIES: [(&str, &[&str]); 3] = [
+    ("AmazonEKSWorkerNodePolicy", &["ec2:DescribeInstances", "eks"]),
+    ("AmazonEC2ContainerRegistryPullOnly", &["ecr:"]),
+    ("AmazonEKS_CNI_Policy", &["ec2:DescribeNetworkInterfaces", "ec2:AssignPrivate", "ec2:CreateTags"]),
+];
+
+/// The names of AWS's policies that allow some of `actions`, and the actions that none of them is for.
+pub fn node_policies<'a>(actions: &[&'a str]) -> (Vec<&'static str>, Vec<&'a str>) {
+    let policy_for = |action: &str| {
+        let mut policies = NODE_POLICIES.iter();
+        policies.find(|(_, starts)| starts.iter().any(|start| action.starts_with(start))).map(|(name, _)| *name)
+    };
+    let is_needed = |name: &&str| actions.iter().any(|action| policy_for(action) == Some(*name));
+    let others = actions.iter().copied().filter(|action| policy_for(action).is_none());
+    (NODE_POLICIES.iter().map(|(name, _)| *name).filter(is_needed).collect(), others.collect())
+}
+
 /// The target of a route.
 #[derive(Clone, Debug)]
 #[expect(missing_docs, reason = "named as AWS names them")]

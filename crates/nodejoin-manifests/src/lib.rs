@@ -3,6 +3,7 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 pub mod blueprint;
+mod cloudformation;
 mod input;
 mod object;
 mod paste;
@@ -16,10 +17,12 @@ pub use crate::object::{Kind, Object, objects};
 pub use crate::template::with_holes;
 
 /// One source for each tool whose files are among `inputs`. Each reader knows its files by their content.
-pub fn read(inputs: &[Input]) -> Result<Vec<Box<dyn Source + '_>>, ReadError> {
+/// `parameters` are CloudFormation's.
+pub fn read<'i>(inputs: &'i [Input], parameters: &[(String, String)]) -> Result<Vec<Box<dyn Source + 'i>>, ReadError> {
     let mut sources: Vec<Box<dyn Source>> = Vec::new();
     // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
     sources.extend(saved(inputs));
+    sources.extend(cloudformation::read(inputs, parameters)?);
     sources.extend(units::read(inputs));
     match inputs.iter().find(|input| input.is_named() && !input.is_claimed()) {
         Some(input) => Err(input.unrecognised()),

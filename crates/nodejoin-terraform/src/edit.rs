@@ -1,16 +1,9 @@
 //! Writes a remedy as HCL.
 
 use nodejoin_infra::model::{Direction, Origin, Presence, Protocol};
-use nodejoin_infra::{Gateway, Opening, Remedy, Setting};
+use nodejoin_infra::{Gateway, Opening, Remedy, Setting, node_policies};
 
 use nodejoin_resources::{Inventory, Item, argument};
-
-/// AWS's policies for nodes, each with the start of the actions that it is there for.
-const NODE_POLICIES: [(&str, &[&str]); 3] = [
-    ("AmazonEKSWorkerNodePolicy", &["ec2:DescribeInstances", "eks"]),
-    ("AmazonEC2ContainerRegistryPullOnly", &["ecr:"]),
-    ("AmazonEKS_CNI_Policy", &["ec2:DescribeNetworkInterfaces", "ec2:AssignPrivate", "ec2:CreateTags"]),
-];
 
 type Arguments<'a> = [(&'a str, String)];
 
@@ -192,19 +185,13 @@ impl<'a> Editor<'a> {
 
     fn allow(&self, actions: &[&str]) -> (String, Vec<String>) {
         let role = ("role", self.reference(self.site, "name"));
-        let policy_for = |action: &str| {
-            NODE_POLICIES.iter().position(|(_, starts)| starts.iter().any(|start| action.starts_with(start)))
-        };
+        let (policies, others) = node_policies(actions);
         let mut hcl = Vec::new();
-        for (_, (policy, _)) in (0..)
-            .zip(NODE_POLICIES)
-            .filter(|(index, _)| actions.iter().any(|action| policy_for(action) == Some(*index)))
-        {
+        for policy in policies {
             let arguments = [role.clone(), ("policy_arn", quoted(&format!("arn:aws:iam::aws:policy/{policy}")))];
             hcl.extend(resource("aws_iam_role_policy_attachment", policy, &arguments));
         }
-        let others: Vec<_> =
-            actions.iter().filter(|action| policy_for(action).is_none()).map(|action| quoted(action)).collect();
+        let others: Vec<_> = others.into_iter().map(quoted).collect();
         if !others.is_empty() {
             let statement = format!(r#"{{ Effect = "Allow", Resource = "*", Action = [{}] }}"#, others.join(", "));
             let policy = format!(r#"jsonencode({{ Version = "2012-10-17", Statement = [{statement}] }})"#);

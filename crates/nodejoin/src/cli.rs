@@ -78,6 +78,9 @@ pub(crate) struct Check {
     /// Where the cluster's network plugin comes from
     #[arg(long, value_enum, default_value_t, value_name = "SOURCE")]
     pub(crate) network_plugin: PluginSource,
+    /// The value of a CloudFormation parameter, pseudo parameter or import; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub(crate) parameter: Vec<String>,
     /// Mend the faults of systemd units that have one safe answer, then report what is left
     #[arg(long)]
     pub(crate) fix: bool,

@@ -29,13 +29,18 @@ fn map_roles(item: Item<'_>) -> Option<Value> {
 }
 
 impl Lowering<'_> {
-    /// Which cluster a provider talks to is not read, so a map counts for the clusters of its own module, or else for all.
+    /// Which cluster a provider talks to is not read, so a map that names none counts for the clusters of its own
+    /// module, or else for all.
     pub(super) fn aws_auth(&mut self, clusters: &[(Item<'_>, Id<Cluster>)]) {
         for item in self.all(&[&KINDS[..], &["kubectl_manifest"]].concat()) {
             let Some(roles) = map_roles(item) else { continue };
             let module = |item: Item<'_>| item.name.split(item.kind()).next().unwrap_or_default().to_owned();
             let has_own = clusters.iter().any(|(cluster, _)| module(*cluster) == module(item));
-            for (_, id) in clusters.iter().filter(|(cluster, _)| !has_own || module(*cluster) == module(item)) {
+            let named = item.get("cluster_name").text().map(|name| self.clusters.get(name));
+            let is_for = |(cluster, id): &&(Item<'_>, _)| {
+                named.map_or(!has_own || module(*cluster) == module(item), |named| named == Some(*id))
+            };
+            for (_, id) in clusters.iter().filter(is_for) {
                 self.model.clusters[*id].access.aws_auth =
                     Some(AwsAuth { origin: item.origin(), mappings: self.mappings(item, &roles) });
             }

@@ -47,7 +47,7 @@ impl Lowering<'_> {
         let defaults = self.add_defaults(id, &owner);
         let (tables, group, acl) =
             (["default_route_table_id", "main_route_table_id"], "default_security_group_id", "default_network_acl_id");
-        self.vpcs.enter(id, item, &["id", tables[0], tables[1], acl]);
+        self.vpcs.enter(id, item, &["id", tables[0], tables[1], group, acl]);
         self.tables.alias(defaults.table, item.keys(&tables));
         self.groups.alias(defaults.group, item.keys(&[group]));
         defaults.acl.into_iter().for_each(|id| self.acls.alias(id, item.keys(&[acl])));

@@ -40,7 +40,7 @@ fn gather(arguments: &Check) -> anyhow::Result<(Workspace, Vec<Input>)> {
 }
 
 fn judge(workspace: &Workspace, inputs: &[Input], arguments: &Check) -> anyhow::Result<Report> {
-    let manifests = nodejoin_manifests::read(inputs)?;
+    let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?)?;
     let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
     let inventory = Inventory::new(sources.collect());
@@ -72,6 +72,12 @@ fn read(files: &[File]) -> anyhow::Result<Vec<Input>> {
         input => Some(input.with_context(|| file.name())),
     };
     files.iter().filter_map(read).collect()
+}
+
+/// Split here and not by clap, whose message would repeat a value that may be secret.
+fn parameters(arguments: &[String]) -> anyhow::Result<Vec<(String, String)>> {
+    let split = |argument: &String| argument.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned()));
+    arguments.iter().map(split).collect::<Option<_>>().context("--parameter takes KEY=VALUE")
 }
 
 /// The verdict as the pipeline is to take it.
