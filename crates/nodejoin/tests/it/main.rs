@@ -6,6 +6,7 @@ mod bad_input;
 mod bundles;
 mod cases;
 mod check;
+mod cloudformation;
 mod docs;
 mod fix;
 mod forms;
