@@ -39,6 +39,7 @@ Examples:
   terraform plan -out plan.bin && nodejoin check plan.bin
   terraform show -json plan.bin | nodejoin check -
   nodejoin check plan.json network-state.json --paths
+  nodejoin check template.yaml --parameter ClusterName=shop
   nodejoin check /etc/systemd/system --diff
 
 Exit status: 0 nothing blocks the join, 1 something does, 2 the input cannot be checked, 3 undetermined";

@@ -105,7 +105,7 @@ impl Source for Stacks<'_> {
         match wanted {
             Wanted::Sources | Wanted::Trial if !lacking.is_empty() => {
                 let words: Vec<_> = files.into_iter().chain(flags).collect();
-                Some(format!("nodejoin check {}  # what has no value in the input", words.join(" ")))
+                Some(format!("nodejoin check {}  # and whatever else you gave it", words.join(" ")))
             }
             Wanted::Sources | Wanted::OtherState => Some(
                 "aws cloudformation get-template --stack-name OTHER_STACK > other.json  # and give it to `nodejoin check` too"
