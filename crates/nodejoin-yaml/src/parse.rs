@@ -35,7 +35,7 @@ pub enum Problem {
 /// The documents of `text` that are not empty.
 pub fn parse(text: &str) -> Result<Vec<Node>, Error> {
     // Only as a second try, since a script in a block of text has such lines too.
-    parse_lines(text, |line| ["", line, "\n"]).or_else(|_| parse_lines(text, indent_closer))
+    parse_lines(text, |line| ["", line, "\n"]).or_else(|_| parse_lines(&join_surrogates(text), indent_closer))
 }
 
 fn parse_lines(text: &str, spell: fn(&str) -> [&str; 3]) -> Result<Vec<Node>, Error> {
@@ -56,6 +56,22 @@ fn parse_lines(text: &str, spell: fn(&str) -> [&str; 3]) -> Result<Vec<Node>, Er
 /// A bracket that closes under its key is common, and valid in YAML 1.1. YAML 1.2 wants it indented.
 fn indent_closer(line: &str) -> [&str; 3] {
     [if matches!(line.trim(), "]" | "}") { " " } else { "" }, line, "\n"]
+}
+
+/// JSON escapes a character past U+FFFF as two halves, which YAML does not allow.
+fn join_surrogates(text: &str) -> String {
+    let character = |escapes: &str| {
+        let half = |at: usize| u16::from_str_radix(escapes.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+        char::decode_utf16([half(0)?, half(6)?]).next()?.ok().filter(|whole| whole.len_utf16() == 2)
+    };
+    let (mut joined, mut copied) = (String::new(), 0);
+    for (at, _) in text.match_indices("\\u") {
+        if let Some(whole) = character(&text[at..]) {
+            joined.extend(text[copied..at].chars().chain([whole]));
+            copied = at + 12;
+        }
+    }
+    joined + &text[copied..]
 }
 
 #[derive(Default)]
@@ -171,6 +187,11 @@ mod tests {
         assert_eq!(first.at("a.public").flag(), Some(false));
         assert_eq!((first.at("a.b.c").is_set(), first.nearest("a.b.c").line), (false, 1));
         assert_eq!(second.get("b").items()[0].parsed(), Some(1));
+    }
+
+    #[test]
+    fn json_may_escape_a_character_as_two_halves() {
+        assert_eq!(parse(r#"{"a": "\u00e9\ud83d\ude80\uD83D\uDE80!"}"#).unwrap()[0].get("a").text(), Some("é🚀🚀!"));
     }
 
     #[test]

@@ -23,6 +23,7 @@ const VALUE_BYTES: usize = 32;
 pub(super) struct Deployment<'i> {
     pub(super) stacks: Vec<Stack<'i>>,
     pub(super) given: Given,
+    pub(super) exports: Vec<Export>,
     /// What `--parameter` could be given, of all that was asked for.
     pub(super) lacking: RefCell<BTreeSet<String>>,
     /// The imports that were given a value.
@@ -43,6 +44,13 @@ pub(super) struct Stack<'i> {
     pub(super) region: Option<String>,
 }
 
+/// An output that other stacks can import.
+pub(super) struct Export {
+    pub(super) name: String,
+    pub(super) stack: usize,
+    pub(super) output: String,
+}
+
 /// One stack, in which names are looked up and functions evaluated.
 #[derive(Clone, Copy)]
 pub(super) struct Scope<'d> {
@@ -54,9 +62,8 @@ pub(super) struct Scope<'d> {
 impl<'i> Deployment<'i> {
     /// One stack for each template, or for each time that another nests it.
     pub(super) fn new(templates: &[Template<'i>], given: Given) -> Result<Self, ReadError> {
-        let (lacking, imported, assumptions, refusal, expanded, depth) = Default::default();
-        let mut deployment =
-            Self { stacks: Vec::new(), given, lacking, imported, assumptions, refusal, expanded, depth };
+        let (stacks, exports, lacking, imported, assumptions, refusal, expanded, depth) = Default::default();
+        let mut deployment = Self { stacks, given, exports, lacking, imported, assumptions, refusal, expanded, depth };
         let all = || templates.iter().flat_map(|parent| nested_in(parent, templates));
         let nested: BTreeSet<_> = all().map(|(_, child)| &child.input.name).collect();
         let outermost: Vec<_> = templates.iter().filter(|template| !nested.contains(&template.input.name)).collect();
@@ -65,6 +72,9 @@ impl<'i> Deployment<'i> {
             let region = deployment.given.get("AWS::Region").cloned().or(template.region().map(str::to_owned));
             deployment.add(Stack { template: (*template).clone(), prefix, parent: None, region }, templates)?;
         }
+        deployment.exports = deployment.scopes().flat_map(Scope::exports).collect();
+        // What only the name of an export lacks would settle nothing.
+        deployment.lacking.take();
         Ok(deployment)
     }
 

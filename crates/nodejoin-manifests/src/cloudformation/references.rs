@@ -5,7 +5,7 @@ use nodejoin_resources::Value;
 use nodejoin_yaml::Node;
 use wildmatch::WildMatch;
 
-use super::deployment::Scope;
+use super::deployment::{Export, Scope};
 use super::functions::{split, text};
 use super::reword::snake_case;
 use super::template::type_of;
@@ -143,34 +143,34 @@ impl Scope<'_> {
             self.deployment.imported.borrow_mut().insert(name.to_owned());
             return text(given);
         }
-        let others = self.deployment.scopes().filter(|other| other.index != self.index);
-        let exports: Vec<_> =
-            others.flat_map(|other| other.exports().map(move |(name, value)| (name, other, value))).collect();
+        let exports = || self.deployment.exports.iter().filter(|export| export.stack != self.index);
         let pattern = |name: &str| fill_holes(name, |_| "*".to_owned());
         let fits = |pattern_of: &str, name: &str| WildMatch::new(&pattern(pattern_of)).matches(&pattern(name));
         let likenesses: [&dyn Fn(&str) -> bool; 3] =
             [&|other| other == name, &|other| pattern(other) == pattern(name), &|other| {
                 fits(other, name) || fits(name, other)
             }];
-        let alike = likenesses.map(|is_alike| exports.iter().filter(|(other, ..)| is_alike(other)).collect::<Vec<_>>());
-        if let Some([(export, owner, value)]) = alike.iter().find(|alike| !alike.is_empty()).map(Vec::as_slice) {
+        let alike = likenesses.map(|is_alike| exports().filter(|export| is_alike(&export.name)).collect::<Vec<_>>());
+        if let Some([Export { name: export, stack, output }]) =
+            alike.iter().find(|alike| !alike.is_empty()).map(Vec::as_slice)
+        {
+            let owner = self.deployment.scope(*stack);
             if export != name {
                 let file = &owner.stack.template.input.name;
                 let note = format!("the import {}, taken to be the export {} of {file}", spell(name), spell(export));
                 self.deployment.assumptions.borrow_mut().insert(note);
             }
-            return owner.value(value);
+            return owner.value(owner.stack.template.root.get("Outputs").get(output).get("Value"));
         }
         self.deployment.lacking.borrow_mut().extend((!has_holes(name)).then(|| name.to_owned()));
         text(&symbol(name, "import"))
     }
-}
 
-impl<'d> Scope<'d> {
-    fn exports(self) -> impl Iterator<Item = (String, &'d Node)> {
-        let outputs = self.stack.template.root.get("Outputs").entries();
-        outputs.filter(move |(_, output)| self.exists(output) != Some(false)).filter_map(move |(_, output)| {
-            Some((self.value(output.at("Export.Name")).text()?.to_owned(), output.get("Value")))
-        })
+    pub(super) fn exports(self) -> Vec<Export> {
+        let export = |(id, output): (&str, &Node)| {
+            let name = self.value(output.at("Export.Name")).text()?.to_owned();
+            (self.exists(output) != Some(false)).then(|| Export { name, stack: self.index, output: id.to_owned() })
+        };
+        self.stack.template.root.get("Outputs").entries().filter_map(export).collect()
     }
 }

@@ -41,7 +41,7 @@ impl<'i> Template<'i> {
         let is_resource = |(name, resource): (&str, &Node)| name.starts_with("Fn::") || resource.get("Type").is_set();
         let Some(root) = root.filter(|root| root.get("Resources").entries().any(is_resource)) else { return Ok(None) };
         input.claim();
-        let is_json = body.text().unwrap_or(&input.text).trim_start().starts_with('{');
+        let is_json = body.text().unwrap_or(&input.place(document.line).text).trim_start().starts_with('{');
         let has_lines = body.text().is_none() && input.text.len() < LONGEST_LINE * input.text.lines().count();
         let template = Self { input, root, is_json, has_lines };
         template.check_size().map(|()| Some(template))

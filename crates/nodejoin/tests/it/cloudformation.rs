@@ -89,7 +89,8 @@ fn evidence_is_the_line_of_the_property() {
 #[test]
 fn the_fix_for_json_is_json_that_mends_it() {
     let mut template: Value = serde_json::from_str(&base("8422")).unwrap();
-    let statement = serde_json::from_str(&edit(&check(template.to_string(), &[]).json())).unwrap();
+    let pasted = format!("```json\n{template:#}\n```\n");
+    let statement = serde_json::from_str(&edit(&check(pasted, &[]).json())).unwrap();
     let key = &mut template["Resources"]["VolumeKeyA430F80B"];
     key["Properties"]["KeyPolicy"]["Statement"].as_array_mut().unwrap().push(statement);
     assert_eq!(check(template.to_string(), &[]).answer(), "pass");
