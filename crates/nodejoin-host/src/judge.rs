@@ -23,6 +23,11 @@ pub fn judge_user_data(user_data: &[u8], context: &Context<'_>) -> Judgement {
     judgement
 }
 
+/// The text whose lines a [`Problem`] counts, unless the user data cannot be unpacked.
+pub fn decode_user_data(user_data: &[u8]) -> Option<String> {
+    Some(unwrap(user_data).ok()?.text)
+}
+
 fn judge_text(unwrapped: &Unwrapped, context: &Context<'_>, judgement: &mut Judgement) {
     let document = Document::read(&unwrapped.text);
     let startup = Startup::of(&document);

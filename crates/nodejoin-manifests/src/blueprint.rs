@@ -43,6 +43,15 @@ impl Draft<'_> {
         self
     }
 
+    /// Sets `attribute`, whatever it was.
+    #[must_use]
+    pub fn with(self, attribute: &str, value: &Json) -> Self {
+        if let Value::Map(attributes) = &mut self.0.attributes {
+            std::rc::Rc::make_mut(attributes).insert(attribute.to_owned(), Value::from_json(value));
+        }
+        self
+    }
+
     /// What findings call it: the name that was asked for, with a number if that was taken.
     pub fn name(&self) -> String {
         self.0.address.clone()

@@ -71,6 +71,11 @@ impl Input {
         Ok(())
     }
 
+    pub(crate) fn skip_template(&self, line: u64) -> Result<(), ReadError> {
+        let problem = "a template, which is not checked: render it, as with `helm template`, and check the result";
+        self.skip(self.error(Some(line), problem))
+    }
+
     /// Why it was left out, if it was.
     pub fn skipped(&self) -> Option<&ReadError> {
         self.skipped.get()
@@ -90,6 +95,13 @@ impl Input {
         let start = usize::try_from(line).ok().and_then(|line| starts.get(line.checked_sub(1)?));
         let text = start.and_then(|&start| self.text[start..].lines().next());
         Place { file: self.name.clone(), line: text.map(|_| line), text: text.unwrap_or_default().trim().to_owned() }
+    }
+
+    /// A line of the text that `node` holds, counted from 1. Text in quotes has only the line on which it starts.
+    pub fn place_within(&self, node: &Node, line: u64) -> Place {
+        let inner = (1..).zip(node.text().unwrap_or_default().lines()).find(|(number, _)| *number == line);
+        let (inner, place) = (inner.unwrap_or_default().1.trim(), self.place(node.value_line + line.max(1) - 1));
+        if place.text == inner { place } else { Place { text: inner.to_owned(), ..self.place(node.value_line) } }
     }
 
     /// Refuses it. `problem` must not quote it, since it may hold secrets.

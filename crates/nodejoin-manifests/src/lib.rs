@@ -2,28 +2,45 @@
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
+mod aws_auth;
 pub mod blueprint;
 mod cloudformation;
+mod eksctl;
+mod generated;
 mod input;
+mod karpenter;
 mod object;
 mod paste;
 mod template;
 mod units;
+mod user_data;
 
+use nodejoin_infra::image::Image;
 use nodejoin_resources::{Saved, Source};
 
 pub use crate::input::{Input, MOST_BYTES, ReadError};
 pub use crate::object::{Kind, Object, objects};
 pub use crate::template::with_holes;
+pub use crate::user_data::image_of_os;
 
 /// One source for each tool whose files are among `inputs`. Each reader knows its files by their content.
-/// `parameters` are CloudFormation's.
-pub fn read<'i>(inputs: &'i [Input], parameters: &[(String, String)]) -> Result<Vec<Box<dyn Source + 'i>>, ReadError> {
+/// `parameters` are CloudFormation's, and `os` is what raw user data boots on.
+pub fn read<'i>(
+    inputs: &'i [Input],
+    parameters: &[(String, String)],
+    os: Option<&Image>,
+) -> Result<Vec<Box<dyn Source + 'i>>, ReadError> {
     let mut sources: Vec<Box<dyn Source>> = Vec::new();
     // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
     sources.extend(saved(inputs));
     sources.extend(cloudformation::read(inputs, parameters)?);
+    sources.extend(eksctl::read(inputs)?);
+    sources.extend(karpenter::read(inputs)?);
+    // It claims its files now, but is judged last, when all the pools that may depend on it are known.
+    let aws_auth = aws_auth::read(inputs)?;
     sources.extend(units::read(inputs));
+    sources.extend(user_data::read(inputs, os)?);
+    sources.extend(aws_auth);
     match inputs.iter().find(|input| input.is_named() && !input.is_claimed()) {
         Some(input) => Err(input.unrecognised()),
         None => Ok(sources),

@@ -71,8 +71,7 @@ impl Input {
         }
         let documents = self.documents();
         if let Some(line) = template::first_action(&self.text, documents.as_deref().ok()) {
-            let problem = "a template, which is not checked: render it, as with `helm template`, and check the result";
-            return self.skip(self.error(Some(line), problem)).map(|()| Vec::new());
+            return self.skip_template(line).map(|()| Vec::new());
         }
         let documents = match documents {
             Err(_) if !self.is_meant_as_manifest() => return Ok(Vec::new()),

@@ -23,6 +23,14 @@ pub(crate) fn yaml(text: &str) -> String {
     text.lines().map(keep).flat_map(|line| [line, "\n"]).collect()
 }
 
+/// What a command printed, and the number of lines that its prompt took.
+pub(crate) fn below_prompt(text: &str) -> (&str, u64) {
+    match text.split_once('\n') {
+        Some((first, rest)) if command(first).is_some_and(|typed| typed != first) => (rest, 1),
+        _ => (text, 0),
+    }
+}
+
 /// What was typed, if `line` is a command or a prompt. Those start in the first column, where YAML has only keys.
 fn command(line: &str) -> Option<&str> {
     let is_program = |text: &str| text.split([' ', '<']).next().is_some_and(|word| PROGRAMS.contains(&word));

@@ -15,6 +15,21 @@ pub(crate) fn first_action(text: &str, documents: Option<&[Node]>) -> Option<u64
     by_line.map(|(_, number)| number).or_else(|| documents?.iter().find_map(misread_action))
 }
 
+/// The first line of a script that only Terraform's or Jinja's templates would have. cloud-init renders its own.
+pub(crate) fn first_directive(text: &str) -> Option<u64> {
+    let is_directive =
+        |line: &str| ["%{ ", "%{~", "%{if ", "%{for ", "{% ", "{%-"].iter().any(|mark| line.contains(mark));
+    let is_cloud_inits = text.contains("## template:");
+    text.lines().zip(1..).find(|(line, _)| is_directive(line) && !is_cloud_inits).map(|(_, number)| number)
+}
+
+/// Whether a line of YAML or TOML has a variable for its value, or is nothing but one.
+pub(crate) fn is_placeholder_setting(line: &str) -> bool {
+    let setting = line.split_once(": ").or(line.split_once(" = ")).filter(|(key, _)| !key.contains(' '));
+    let is_variable = |text: &str| text.starts_with("${") || text.starts_with("{{");
+    is_variable(setting.map_or(line, |(_, value)| value.trim_start_matches([' ', '"', '\''])))
+}
+
 /// Where an action has been read as a map in a map, or as the start of a value.
 ///
 /// Further on in a value it may be a script's `docker inspect -f {{.Id}}`, and without a dot cloud-init's own.

@@ -69,6 +69,10 @@ fn column(rows: &Json, key: &str) -> Json {
     list(rows).map(|row| row[key].clone()).collect()
 }
 
+fn tags(thing: &Json) -> Json {
+    list(&thing["Tags"]).filter_map(|tag| Some((tag["Key"].as_str()?, tag["Value"].clone()))).collect()
+}
+
 fn vpc(vpc: &Json) -> Resources {
     let cidrs: Json = [vpc["CidrBlock"].clone()]
         .into_iter()
@@ -81,6 +85,7 @@ fn subnet(subnet: &Json) -> Resources {
     let attributes = json!({
         "id": subnet["SubnetId"],
         "vpc_id": subnet["VpcId"],
+        "tags": tags(subnet),
         "cidr_block": subnet["CidrBlock"],
         "availability_zone": subnet["AvailabilityZone"],
         "map_public_ip_on_launch": subnet["MapPublicIpOnLaunch"],
@@ -165,7 +170,15 @@ fn security_group(group: &Json) -> Resources {
     };
     let kind = if group["GroupName"] == "default" { "aws_default_security_group" } else { "aws_security_group" };
     let (ingress, egress) = (rules(&group["IpPermissions"]), rules(&group["IpPermissionsEgress"]));
-    vec![(kind, json!({"id": group["GroupId"], "vpc_id": group["VpcId"], "ingress": ingress, "egress": egress}))]
+    let attributes = json!({
+        "id": group["GroupId"],
+        "name": group["GroupName"],
+        "vpc_id": group["VpcId"],
+        "tags": tags(group),
+        "ingress": ingress,
+        "egress": egress,
+    });
+    vec![(kind, attributes)]
 }
 
 fn network_acl(acl: &Json) -> Resources {
@@ -208,6 +221,7 @@ fn image(image: &Json) -> Resources {
     let attributes = json!({
         "id": image["ImageId"],
         "name": image["Name"],
+        "tags": tags(image),
         "architecture": image["Architecture"],
         "ena_support": image["EnaSupport"],
         "boot_mode": image["BootMode"],

@@ -38,6 +38,11 @@ impl Node {
         self.entries().find(|(name, _)| *name == key).map_or(&ABSENT, |(_, value)| value)
     }
 
+    /// The same as Go's JSON decoder finds it, in whatever case.
+    pub fn get_ignoring_case(&self, key: &str) -> &Self {
+        self.entries().find(|(name, _)| name.eq_ignore_ascii_case(key)).map_or(&ABSENT, |(_, value)| value)
+    }
+
     /// The value under keys that are joined by dots, such as `spec.image`.
     pub fn at(&self, path: &str) -> &Self {
         path.split('.').fold(self, Self::get)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use nodejoin_infra::Ignore;
+use nodejoin_infra::image::Image;
 
 /// Says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 #[derive(Parser)]
@@ -76,6 +77,9 @@ pub(crate) struct Check {
     /// Silence a cause, everywhere or at one resource or module; may be repeated
     #[arg(long, value_name = "CAUSE[:RESOURCE]", value_parser = ignore)]
     pub(crate) ignore: Vec<Ignore>,
+    /// What raw user data boots on: al2, al2023, bottlerocket, ubuntu or windows, as in al2023@1.33, or an image's name
+    #[arg(long, value_name = "OS[@VERSION]", value_parser = os)]
+    pub(crate) os: Option<Image>,
     /// Where the cluster's network plugin comes from
     #[arg(long, value_enum, default_value_t, value_name = "SOURCE")]
     pub(crate) network_plugin: PluginSource,
@@ -88,6 +92,13 @@ pub(crate) struct Check {
     /// Print what --fix would change in place of the report, and write nothing
     #[arg(long, conflicts_with_all = ["fix", "format", "paths"])]
     pub(crate) diff: bool,
+}
+
+fn os(text: &str) -> Result<Image, &'static str> {
+    nodejoin_manifests::image_of_os(text).ok_or(
+        "not al2, al2023, bottlerocket, ubuntu or windows, with or without a version as in al2023@1.33, \
+         nor the name of an EKS image",
+    )
 }
 
 fn ignore(text: &str) -> Result<Ignore, String> {

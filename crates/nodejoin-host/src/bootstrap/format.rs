@@ -52,6 +52,12 @@ fn other_format(document: &Document, family: Family, context: &Context<'_>) -> O
     })
 }
 
+/// The first mistake for which Go's reader refuses a MIME document, as it does in Karpenter.
+pub fn judge_mime_strictly(text: &str) -> Option<Problem> {
+    let problem = |&(flaw, line)| mime_problem(flaw, Some(Family::Al2023), &Context::default()).at(line);
+    Document::read(text).flaws.iter().map(problem).find(|problem| problem.is_blocker)
+}
+
 /// cloud-init reads MIME with Python's forgiving parser, and nodeadm with Go's strict one.
 fn mime_problem(flaw: Flaw, family: Option<Family>, context: &Context<'_>) -> Problem {
     let is_nodeadm = family == Some(Family::Al2023);

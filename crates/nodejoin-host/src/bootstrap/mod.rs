@@ -10,6 +10,7 @@ mod windows;
 
 use nodejoin_core::Cause;
 
+pub use format::judge_mime_strictly;
 pub(crate) use format::problems as format_problems;
 pub(crate) use startup::Startup;
 

@@ -5,7 +5,7 @@ mod table;
 
 use nodejoin_core::{Cause, symbolic};
 
-pub(crate) use labels::{judge_label, judge_taint};
+pub use labels::{judge_label, judge_taint};
 use table::{Answer, Kind, Row};
 
 use crate::judgement::quote;
@@ -60,7 +60,8 @@ fn judge_value(flag: &str, value: &str, version: Option<KubernetesVersion>) -> V
     }
 }
 
-pub(crate) fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
+/// Judges a feature gate and the value that it is given.
+pub fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
     if symbolic::has_holes(name) {
         return None;
     }

@@ -1,7 +1,7 @@
 use ipnet::IpNet;
 use nodejoin_host::KubernetesVersion;
 
-use super::{Id, Origin, Role, SecurityGroup, Subnet};
+use super::{AwsAuth, Id, Origin, Role, SecurityGroup, Subnet};
 
 /// A Kubernetes cluster.
 #[derive(Debug, Default)]
@@ -67,39 +67,6 @@ pub struct AccessEntry {
     pub role: Id<Role>,
     /// `EC2_LINUX`, `STANDARD` and so on.
     pub kind: String,
-}
-
-/// The aws-auth ConfigMap.
-#[derive(Debug)]
-pub struct AwsAuth {
-    /// Where it comes from.
-    pub origin: Origin,
-    /// Its `mapRoles`, or `None` if that is not known.
-    pub mappings: Option<Vec<RoleMapping>>,
-}
-
-/// One item of `mapRoles`.
-#[derive(Debug)]
-pub struct RoleMapping {
-    /// The role that it means.
-    pub role: Id<Role>,
-    /// How it names that role.
-    pub spelling: ArnSpelling,
-    /// The user that the role becomes.
-    pub user: String,
-    /// That user's groups.
-    pub groups: Vec<String>,
-}
-
-/// How aws-auth names a role. Only the first way works.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArnSpelling {
-    /// By its ARN without a path.
-    Plain,
-    /// By its ARN with its path.
-    WithPath,
-    /// By the ARN of its instance profile.
-    Profile,
 }
 
 /// A cluster's network plugin.

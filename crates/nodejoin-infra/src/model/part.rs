@@ -1,6 +1,7 @@
 //! What a reader finds by itself, because only its own tool has the rule.
 
 use nodejoin_core::{Cause, Stage, SubjectKind};
+use nodejoin_host::Problem;
 
 /// A reader's own findings on one thing. If a pool has its name they are that pool's; otherwise it is judged alone.
 #[derive(Debug)]
@@ -42,6 +43,30 @@ pub struct Flaw {
     pub fix: String,
     /// Lines that mend it.
     pub edit: Vec<String>,
+}
+
+impl Flaw {
+    /// One that surely stops the node.
+    pub fn blocker(cause: Cause, place: Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { cause, is_blocker: true, message: message.into(), place, fix: fix.into(), edit: Vec::new() }
+    }
+
+    /// A problem of user data or of the kubelet's settings, at its line in the file that holds them.
+    pub fn of(problem: Problem, place: Place) -> Self {
+        Self { is_blocker: problem.is_blocker, ..Self::blocker(problem.cause, place, problem.message, problem.fix) }
+    }
+
+    /// The same as a warning.
+    #[must_use]
+    pub fn warning(self) -> Self {
+        Self { is_blocker: false, ..self }
+    }
+
+    /// The same with the `lines` that mend it.
+    #[must_use]
+    pub fn with_edit(self, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { edit: lines.into_iter().map(Into::into).collect(), ..self }
+    }
 }
 
 /// A line of the input.

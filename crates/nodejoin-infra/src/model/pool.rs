@@ -1,3 +1,5 @@
+use nodejoin_host::Bootstrap;
+
 use super::{Cluster, Id, Installer, Key, Origin, Role, SecurityGroup, Subnet};
 use crate::image::Image;
 
@@ -39,6 +41,8 @@ pub enum PoolKind {
     },
     /// A single instance.
     Instance,
+    /// What Karpenter launches. It has no subnets where the input does not show the network.
+    Karpenter,
     /// EKS Auto Mode, which brings its own image, bootstrap and network plugin.
     AutoMode,
     /// A Fargate profile, which has no instances.
@@ -61,6 +65,8 @@ pub struct Launch {
     pub user_data: Option<Vec<u8>>,
     /// Whether the user data is not in base64, where it must be.
     pub lacks_base64: bool,
+    /// What the node will do, where a tool writes the user data and its reader has judged that.
+    pub bootstrap: Option<Bootstrap>,
     /// The tool that installs the node, unless the user data alone does.
     pub installer: Option<Installer>,
     /// Its security groups.

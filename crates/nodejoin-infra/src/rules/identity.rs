@@ -7,9 +7,7 @@ use nodejoin_host::Family;
 
 use super::Judge;
 use crate::fault::{Fault, Gap, Wanted};
-use crate::model::{
-    AccessEntry, ArnSpelling, AwsAuth, Cluster, Id, Model, Origin, PoolKind, Presence, Role, RoleMapping,
-};
+use crate::model::{AccessEntry, AwsAuth, Cluster, Id, Model, Origin, PoolKind, Presence, Role, RoleMapping};
 use crate::remedy::{Remedy, Setting};
 
 /// The roles that EKS maps by itself, because a managed group has them.
@@ -31,8 +29,7 @@ impl Judge<'_> {
             .iter()
             .find(|entry| entry.role == role && (access.reads_entries || !self.cluster.origin.is_known()));
         let aws_auth = access.aws_auth.as_ref().filter(|_| access.reads_aws_auth);
-        let mapping =
-            aws_auth.and_then(|map| Some((map, map.mappings.as_ref()?.iter().find(|mapping| mapping.role == role)?)));
+        let mapping = aws_auth.and_then(|map| Some((map, map.mapping(role)?)));
         match (entry, mapping) {
             (Some(entry), _) => self.access_entry(entry),
             _ if is_managed && (access.reads_entries || aws_auth.is_none()) => {
@@ -63,35 +60,22 @@ impl Judge<'_> {
 
     fn role_mapping(&mut self, map: &AwsAuth, mapping: &RoleMapping) {
         let role = &self.model.roles[mapping.role].origin;
-        let (flaw, advice) = match mapping.spelling {
-            ArnSpelling::WithPath => ("by an ARN with a path, which never matches", "Leave the path out of rolearn."),
-            ArnSpelling::Profile => ("by its instance profile's ARN", "Give the role's own ARN as rolearn."),
-            ArnSpelling::Plain if !mapping.groups.iter().any(|group| group == "system:nodes") => {
-                ("without the group system:nodes", "Give it the groups system:bootstrappers and system:nodes.")
-            }
-            ArnSpelling::Plain
-                if !(mapping.user.starts_with("system:node:{{")
-                    || nodejoin_core::symbolic::has_holes(&mapping.user)) =>
-            {
-                ("to a user that is not a node", "Give it the username system:node:{{EC2PrivateDNSName}}.")
-            }
-            ArnSpelling::Plain => return self.node_name(mapping.user.contains("{{SessionName}}"), &map.origin),
+        let Some(mistake) = mapping.mistake() else {
+            return self.node_name(mapping.user.contains("{{SessionName"), &map.origin);
         };
-        let message = format!("aws-auth maps {} {flaw}", role.name);
-        self.fault(
-            Fault::blocker(
-                Cause::Unauthorized,
-                &map.origin,
-                message,
-                Remedy::Change(Setting::Whole, advice.to_owned()),
-            )
-            .involving(role),
+        let fault = mapping.flaw.as_ref().map_or_else(
+            || {
+                let remedy = Remedy::Change(Setting::Whole, mistake.advice().to_owned());
+                Fault::blocker(Cause::Unauthorized, &map.origin, mistake.message(&role.name), remedy)
+            },
+            |flaw| Fault::of(flaw, &map.origin),
         );
+        self.fault(fault.involving(role));
     }
 
     fn unmapped(&mut self, id: Id<Role>, aws_auth: Option<&AwsAuth>, is_managed: bool) {
         let (cluster, role) = (self.cluster, &self.model.roles[id].origin);
-        if !cluster.origin.is_known() {
+        if !cluster.origin.is_known() && aws_auth.is_none() {
             return self.found.gaps.push(Gap::of(&cluster.origin, "cluster", Wanted::OtherState));
         }
         let mapped = aws_auth.iter().flat_map(|map| map.mappings.iter().flatten()).map(|mapping| mapping.role);
@@ -123,6 +107,8 @@ impl Judge<'_> {
             format!("no access entry or aws-auth of {} admits {} as a node's role", cluster.origin.name, role.name),
             remedy,
         );
+        // Karpenter's role and its access entry are often made together, apart from the cluster.
+        let is_made_elsewhere = self.pool.kind == PoolKind::Karpenter && !role.is_known();
         if is_managed {
             // EKS adds the line when it creates the group; the next apply takes it out again.
             (fault.is_blocker, fault.message) =
@@ -130,6 +116,9 @@ impl Judge<'_> {
         } else if cluster.access.reads_aws_auth && aws_auth.is_none() {
             fault.is_blocker = false;
             self.doubt(Wanted::OtherState, format!("whether aws-auth, which is not in the input, maps {}", role.name));
+        } else if !cluster.origin.is_known() || (is_made_elsewhere && cluster.access.reads_entries) {
+            fault.is_blocker = false;
+            self.doubt(Wanted::OtherState, format!("whether an access entry outside the input is for {}", role.name));
         }
         self.fault(fault.involving(role));
     }

@@ -102,7 +102,7 @@ impl Judge<'_> {
                     .push(format!("the instance type {name}, which is not in the table, taken to fit its image")),
             }
         }
-        if image.architecture.is_none() && pool.launch.origin.is_known() {
+        if image.architecture.is_none() && image.family.is_none() && pool.launch.origin.is_known() {
             self.found
                 .assumptions
                 .push(format!("the image {}, of which nothing is known, taken to fit its instance types", image.name));

@@ -1,6 +1,7 @@
 //! The rules, which know nothing of any tool. Each adds what it finds about one pool.
 
 mod identity;
+mod karpenter;
 mod launch;
 mod parts;
 mod paths;
@@ -79,8 +80,10 @@ impl<'m> Judge<'m> {
         Self { model, pool, cluster: &model.clusters[pool.cluster], bootstrap, found: Findings::default() }
     }
 
-    fn conclude(self, paths: Vec<Path>) -> Assessment {
-        let (subject, stages) = (self.pool.origin.clone(), Stage::JOIN_PATH.to_vec());
+    fn conclude(mut self, paths: Vec<Path>) -> Assessment {
+        let subject = self.pool.origin.clone();
+        let stages =
+            if self.pool.kind == PoolKind::Karpenter { self.stages_in_sight() } else { Stage::JOIN_PATH.to_vec() };
         Assessment { subject, kind: SubjectKind::Pool, stages, found: self.found, paths }
     }
 
@@ -96,6 +99,9 @@ impl<'m> Judge<'m> {
         let (launch, image) = (&self.pool.launch, &self.pool.image);
         if !launch.origin.is_known() {
             return self.found.gaps.push(Gap::of(&launch.origin, "launch template", Wanted::OtherState));
+        }
+        if let Some(bootstrap) = &launch.bootstrap {
+            return self.bootstrap.clone_from(bootstrap);
         }
         if launch.lacks_base64 {
             let message =

@@ -22,16 +22,20 @@ pub(super) fn add(parts: &[Part], assessments: &mut Vec<Assessment>) {
     }
 }
 
-fn alone(part: &Part) -> Assessment {
+/// The note on the stages other than `stages`, if there are any.
+pub(super) fn not_described(name: &str, stages: &[Stage]) -> Option<String> {
     let others: Vec<_> =
-        Stage::JOIN_PATH.iter().filter(|stage| !part.stages.contains(stage)).map(Stage::to_string).collect();
-    let note = format!("{}: what it does not describe ({})", part.name, others.join(", "));
+        Stage::JOIN_PATH.iter().filter(|stage| !stages.contains(stage)).map(Stage::to_string).collect();
+    (!others.is_empty()).then(|| format!("{name}: what it does not describe ({})", others.join(", ")))
+}
+
+fn alone(part: &Part) -> Assessment {
     Assessment {
         subject: Origin::described(&part.name),
         kind: part.kind,
         stages: part.stages.clone(),
         found: Findings {
-            assumptions: (!others.is_empty()).then_some(note).into_iter().collect(),
+            assumptions: not_described(&part.name, &part.stages).into_iter().collect(),
             ..Findings::default()
         },
         paths: Vec::new(),

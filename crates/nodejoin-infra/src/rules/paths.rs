@@ -2,6 +2,7 @@
 
 use super::Judge;
 use crate::fault::{Gap, Wanted};
+use crate::model::PoolKind;
 use crate::needs::Need;
 use crate::reach::{self, Exit, Outcome};
 
@@ -48,6 +49,9 @@ impl Judge<'_> {
                     hops: trace.hops,
                     outcome,
                 });
+            }
+            if self.pool.kind == PoolKind::Karpenter && exits.is_empty() {
+                exits.push(None);
             }
             for exit in exits {
                 self.permissions(need, exit);

@@ -52,22 +52,24 @@ impl Lowering<'_> {
             return Some(Vec::new());
         }
         let Content::List(items) = parse(roles.text()?)?.content else { return None };
-        items.iter().map(|item| self.mapping(holder, item)).collect()
+        items.iter().map(|item| self.role_mapping(holder, item)).collect()
     }
 
-    fn mapping(&mut self, holder: Item<'_>, item: &Node) -> Option<RoleMapping> {
-        let arn = item.get("rolearn").text()?;
-        let (role, spelling) =
-            match self.profiles.get(arn).filter(|_| arn.contains(":instance-profile/") || as_symbol(arn).is_some()) {
-                Some(role) => (role, ArnSpelling::Profile),
-                None => (
-                    self.role(holder, &Value::String(arn.into())),
-                    if self.has_path(arn) { ArnSpelling::WithPath } else { ArnSpelling::Plain },
-                ),
-            };
-        let groups = item.get("groups").items().iter();
-        let user = item.get("username").text().unwrap_or_default().to_owned();
-        Some(RoleMapping { role, spelling, user, groups: groups.filter_map(Node::text).map(str::to_owned).collect() })
+    /// One item of the `mapRoles` of `holder`, unless it names no role.
+    pub fn role_mapping(&mut self, holder: Item<'_>, item: &Node) -> Option<RoleMapping> {
+        let arn = item.get_ignoring_case("rolearn").text()?;
+        let is_profile = arn.contains(":instance-profile/");
+        let profile = self.profiles.get(arn).filter(|_| is_profile || as_symbol(arn).is_some());
+        let profile = profile.or_else(|| self.profiles.get(arn.rsplit('/').next().filter(|_| is_profile)?));
+        let spelling = match (is_profile || profile.is_some(), self.has_path(arn)) {
+            (true, _) => ArnSpelling::Profile,
+            (false, true) => ArnSpelling::WithPath,
+            (false, false) => ArnSpelling::Plain,
+        };
+        let role = profile.unwrap_or_else(|| self.deployed_role(holder, arn));
+        let groups = item.get_ignoring_case("groups").items().iter().filter_map(Node::text).map(str::to_owned);
+        let user = item.get_ignoring_case("username").text().unwrap_or_default().to_owned();
+        Some(RoleMapping { role, spelling, user, groups: groups.collect(), flaw: None })
     }
 
     fn has_path(&self, arn: &str) -> bool {

@@ -81,6 +81,19 @@ impl Lowering<'_> {
         })
     }
 
+    /// The role with this ARN or name, which may be the one that was made up for it when it was deployed.
+    pub(super) fn deployed_role(&mut self, holder: Item<'_>, arn: &str) -> Id<Role> {
+        let name = arn.rsplit('/').next().unwrap_or(arn);
+        let is_made_up_for = |role: &Item<'_>| match role.get("name_prefix").known_text() {
+            _ if role.get("name").known_text().is_some() => false,
+            Some(prefix) => name.starts_with(prefix),
+            // CloudFormation puts the logical id between the stack's name and a suffix.
+            None => name.contains(&format!("-{}-", role.resource.address())),
+        };
+        let made_up = || self.roles.get(&self.all(&["aws_iam_role"]).into_iter().find(is_made_up_for)?.symbol("id"));
+        self.roles.get(name).or_else(made_up).unwrap_or_else(|| self.role(holder, &Value::String(arn.into())))
+    }
+
     /// The role of the instance profile that `value` names.
     pub(super) fn profile_role(&mut self, holder: Item<'_>, value: &Value) -> Id<Role> {
         let link = self.link(holder, value);

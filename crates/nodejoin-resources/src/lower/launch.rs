@@ -91,7 +91,13 @@ pub(super) fn user_data(template: Item<'_>) -> (Option<Vec<u8>>, bool) {
     )
 }
 
-impl Lowering<'_> {
+impl<'w> Lowering<'w> {
+    /// The images that the input describes.
+    pub fn images(&self) -> Vec<(Item<'w>, Image)> {
+        let images = Images::of(self);
+        self.all(&["aws_ami"]).into_iter().map(|item| (item, images.image(&item.get("id")))).collect()
+    }
+
     pub(super) fn launch(&mut self, template: Item<'_>, images: &Images<'_>) -> Launch {
         let interface = template.get("network_interfaces").block();
         let groups = template
@@ -115,6 +121,7 @@ impl Lowering<'_> {
             origin: template.origin(),
             user_data,
             lacks_base64,
+            bootstrap: None,
             installer: None,
             groups: self.group_list(template, &groups),
             public_address: Some(public_address)

@@ -7,6 +7,7 @@ mod endpoints;
 mod filters;
 mod iam;
 mod installer;
+mod karpenter;
 
 mod launch;
 mod pools;

@@ -40,7 +40,7 @@ fn gather(arguments: &Check) -> anyhow::Result<(Workspace, Vec<Input>)> {
 }
 
 fn judge(workspace: &Workspace, inputs: &[Input], arguments: &Check) -> anyhow::Result<Report> {
-    let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?)?;
+    let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?, arguments.os.as_ref())?;
     let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
     let inventory = Inventory::new(sources.collect());

@@ -2,16 +2,21 @@
 
 #![expect(clippy::unwrap_used, reason = "a helper's panic is its test's failure")]
 
+mod aws_auth;
 mod bad_input;
 mod bundles;
 mod cases;
 mod check;
 mod cloudformation;
 mod docs;
+mod eksctl;
 mod fix;
 mod forms;
+mod karpenter;
 mod manifests;
 mod output;
 mod properties;
 mod reports;
 mod support;
+mod user_data;
+mod verdict;

@@ -1,0 +1,124 @@
+//! The user data that eksctl writes for a group, and the settings that end up with the kubelet.
+
+use nodejoin_core::Cause;
+use nodejoin_host::{Bootstrap, Context, Family, judge_gate, judge_label, judge_taint};
+use nodejoin_infra::image::Image;
+use nodejoin_infra::model::{Flaw, Part};
+use nodejoin_yaml::Node;
+
+use super::group::Group;
+use crate::generated::{Generated, NODE_CONFIG, SCRIPT, is_mapping, misfit, plain_bootstrap, value};
+use crate::with_holes;
+
+const OVERRIDE: &str = "overrideBootstrapCommand";
+const COMMANDS: &str = "preBootstrapCommands";
+
+pub(super) fn judge(group: Group<'_>, image: &Image, part: &mut Part) -> Bootstrap {
+    let name = group.config.name();
+    let context = Context {
+        family: image.family.or(group.family()),
+        kubernetes: image.kubernetes.or(group.config.version()),
+        cluster_name: Some(&name),
+        eks_adds_bootstrap: group.is_managed && group.own_image().is_none() && group.family() != Some(Family::Ubuntu),
+    };
+    part.flaws.extend(kubelet_flaws(group, &context));
+    let Some(family) = group.family() else {
+        part.doubts.push(format!("the amiFamily of {}", part.name));
+        return Bootstrap::default();
+    };
+    if image.family.is_none() {
+        part.assumptions.push(format!("the image {} of {}, taken to be {family}", image.name, part.name));
+    }
+    let setting = group.place(if group.at("amiFamily").is_set() { "amiFamily" } else { "ami" });
+    if let Some(flaw) = misfit("eksctl", family, image, setting).or_else(|| refusal(group, family)) {
+        part.flaws.push(flaw);
+        return plain_bootstrap(family);
+    }
+    match family {
+        Family::Windows => plain_bootstrap(family),
+        Family::Bottlerocket => bottlerocket(group.at("bottlerocket.settings")),
+        Family::Al2 | Family::Ubuntu | Family::Al2023 => {
+            linux(group, family).judge(&context, &group.place(OVERRIDE), part)
+        }
+    }
+}
+
+/// Each command is a script of its own. On AL2023 the override is merged into eksctl's settings; elsewhere it replaces them.
+fn linux(group: Group<'_>, family: Family) -> Generated<'_> {
+    let (mut generated, command) = (Generated::mime(group.config.0.input), group.at(OVERRIDE));
+    let script = format!("{SCRIPT}#!/bin/bash\n");
+    for command in group.at(COMMANDS).items() {
+        generated.part(&script, command);
+    }
+    if family == Family::Al2023 || !command.is_set() {
+        generated.bootstrap(family);
+    }
+    match command.text() {
+        Some(text) if family == Family::Al2023 || (is_mapping(text) && text.contains("node.eks.aws")) => {
+            generated.part(NODE_CONFIG, command);
+        }
+        // EKS gets a managed group's script as it is written.
+        Some(_) => generated.part(if group.is_managed && family == Family::Al2 { SCRIPT } else { &script }, command),
+        None => {}
+    }
+    generated
+}
+
+fn bottlerocket(settings: &Node) -> Bootstrap {
+    let is_named_by_id = settings.at("kubernetes.hostname-override-source").text() == Some("instance-id");
+    Bootstrap {
+        names_node_by_instance_id: is_named_by_id,
+        skips_describe_instances: is_named_by_id,
+        uses_proxy: settings.at("network.https-proxy").is_set(),
+        ..plain_bootstrap(Family::Bottlerocket)
+    }
+}
+
+/// The commands that eksctl refuses for `family`, and the one that it demands.
+fn refusal(group: Group<'_>, family: Family) -> Option<Flaw> {
+    let refuse = |cause, key, message: &str, fix| Some(Flaw::blocker(cause, group.place(key), message, fix));
+    let has_own_image = group.own_image().is_some();
+    match (family, group.at(OVERRIDE).text()) {
+        (Family::Bottlerocket, _) => {
+            let key = [OVERRIDE, COMMANDS].into_iter().find(|key| group.at(key).is_set())?;
+            let fix = "Use bottlerocket.settings, and a bootstrap container for what must run.";
+            refuse(
+                Cause::WrongBootstrap,
+                key,
+                &format!("Bottlerocket has no shell for {key}, so eksctl refuses it"),
+                fix,
+            )
+        }
+        (Family::Al2023, Some(text)) if !is_mapping(text) || text.starts_with("#!") => {
+            let is_script = text.contains("bootstrap.sh") || !text.contains("NodeConfig");
+            let message = format!("on AL2023 {OVERRIDE} must be a NodeConfig in YAML, and this is not");
+            let fix = "Remove it, as eksctl writes the NodeConfig itself. A script goes under preBootstrapCommands.";
+            refuse(if is_script { Cause::WrongBootstrap } else { Cause::UserDataUnreadable }, OVERRIDE, &message, fix)
+        }
+        (Family::Al2 | Family::Ubuntu, None) if has_own_image => {
+            let message = format!("with an ami of {family}, nothing starts the bootstrap unless {OVERRIDE} does");
+            let call = format!("  /etc/eks/bootstrap.sh {}", group.config.name());
+            let lines = [format!("{OVERRIDE}: |"), "  #!/bin/bash".to_owned(), call];
+            Some(refuse(Cause::NoBootstrap, "ami", &message, "Call the bootstrap there.")?.with_edit(lines))
+        }
+        (Family::Al2 | Family::Ubuntu | Family::Windows, Some(_)) if group.is_managed && !has_own_image => {
+            let message = format!("eksctl refuses {OVERRIDE} in a managed group of {family} that names no ami");
+            refuse(Cause::BadTemplate, OVERRIDE, &message, "Name an ami, or move the commands to preBootstrapCommands.")
+        }
+        _ => None,
+    }
+}
+
+/// eksctl refuses the labels and taints that the kubelet would.
+fn kubelet_flaws(group: Group<'_>, context: &Context<'_>) -> Vec<Flaw> {
+    let text = |node: &Node| value(node).unwrap_or_default();
+    let labels = group.at("labels").entries().map(|(key, node)| (node, judge_label(&with_holes(key), &text(node))));
+    let listed = group.at("taints").items().iter().map(|taint| {
+        let [key, value, effect] = ["key", "value", "effect"].map(|field| text(taint.get(field)));
+        (taint, judge_taint(&format!("{key}={value}:{effect}")))
+    });
+    let gates = group.at("kubeletExtraConfig.featureGates").entries();
+    let gates = gates.map(|(name, node)| (node, judge_gate(name, &text(node), context.kubernetes)));
+    let flaw = |(node, problem): (&Node, _)| Some(Flaw::of(problem?, group.config.0.input.place(node.line)));
+    labels.chain(listed).chain(gates).filter_map(flaw).collect()
+}

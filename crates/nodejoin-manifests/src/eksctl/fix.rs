@@ -1,0 +1,63 @@
+//! Remedies in the words of a `ClusterConfig`.
+
+use nodejoin_infra::{Remedy, Setting};
+
+use super::{Config, iam};
+
+pub(super) const PRIVATE_ACCESS: [&str; 3] = ["vpc:", "  clusterEndpoints:", "    privateAccess: true"];
+
+/// `None` where a `ClusterConfig` has no setting for it.
+pub(super) fn word(config: Config<'_>, site: &str, remedy: &Remedy) -> Option<(String, Vec<String>)> {
+    let (sentence, lines): (_, &[&str]) = match remedy {
+        Remedy::Allow { actions } => return Some(policies(site, actions)),
+        Remedy::AddAddon { name } => {
+            return Some((format!("Add the {name} add-on."), vec!["addons:".to_owned(), format!("  - name: {name}")]));
+        }
+        Remedy::AddAccessEntry { role, kind } => {
+            let entry =
+                [format!("    - principalARN: arn:aws:iam::ACCOUNT:role/{}", role.name), format!("      type: {kind}")];
+            let lines = ["accessConfig:", "  accessEntries:"].map(str::to_owned).into_iter().chain(entry).collect();
+            return Some((remedy.sentence(role), lines));
+        }
+        Remedy::Enable(Setting::PrivateEndpoint) => ("Let the nodes use the private endpoint.", &PRIVATE_ACCESS),
+        Remedy::AddRoute { .. } if config.is_private() => {
+            ("Let eksctl create the VPC's endpoints.", &["privateCluster:", "  skipEndpointCreation: false"])
+        }
+        Remedy::AddRoute { .. } => (
+            "Give the VPC a NAT gateway. To do without one, set privateCluster.enabled, which creates endpoints.",
+            &["vpc:", "  nat:", "    gateway: Single"],
+        ),
+        Remedy::AddInterfaceEndpoint { service, .. } if service == "eks" => (
+            "eksctl makes no endpoint for the EKS API, so tell the bootstrap what it would look up there.",
+            &[
+                "overrideBootstrapCommand: |",
+                "  #!/bin/bash",
+                "  source /var/lib/cloud/scripts/eksctl/bootstrap.helper.sh  # a managed group must spell the values out",
+                "  /etc/eks/bootstrap.sh $CLUSTER_NAME --apiserver-endpoint $API_SERVER_URL --b64-cluster-ca $B64_CLUSTER_CA",
+            ],
+        ),
+        Remedy::AddInterfaceEndpoint { service, .. } if service == "eks-auth" => (
+            "eksctl makes no endpoint for Pod Identity. Create one for eks-auth, or give vpc-cni its role through OIDC.",
+            &["iam:", "  withOIDC: true"],
+        ),
+        Remedy::OpenGroup { .. } => {
+            ("Give the group's nodes the shared security group.", &["securityGroups:", "  withShared: true"])
+        }
+        _ => return None,
+    };
+    Some((sentence.to_owned(), lines.iter().map(|&line| line.to_owned()).collect()))
+}
+
+fn policies(role: &str, actions: &[&str]) -> (String, Vec<String>) {
+    let policy = |action: &&str| match action.split_once(':') {
+        Some(("ecr", _)) => iam::REGISTRY,
+        Some(("ec2", name)) if name != "DescribeInstances" => iam::PLUGIN,
+        _ => iam::WORKER,
+    };
+    let needed = [iam::WORKER, iam::PLUGIN, iam::REGISTRY]
+        .into_iter()
+        .filter(|name| actions.iter().map(policy).any(|own| own == *name));
+    let lines =
+        ["attachPolicyARNs:".to_owned()].into_iter().chain(needed.map(|name| format!("  - {}", iam::managed(name))));
+    (format!("The listed policies replace eksctl's defaults for {role}, so list these too."), lines.collect())
+}

@@ -1,0 +1,149 @@
+//! The roles that eksctl creates: for nodes, and for the network plugin.
+
+use nodejoin_infra::model::Place;
+use nodejoin_yaml::{Content, Node};
+use serde_json::{Value as Json, json};
+
+use super::Config;
+use crate::blueprint::{Blueprint, allowing};
+use crate::generated::{value, values};
+
+pub(super) const WORKER: &str = "AmazonEKSWorkerNodePolicy";
+pub(super) const PLUGIN: &str = "AmazonEKS_CNI_Policy";
+pub(super) const REGISTRY: &str = "AmazonEC2ContainerRegistryPullOnly";
+const AGENT: &str = "eks-pod-identity-agent";
+/// The `withAddonPolicies` whose managed policy has any action that a join needs.
+const ADDON_POLICIES: [(&str, &str); 2] =
+    [("imageBuilder", "AmazonEC2ContainerRegistryPowerUser"), ("ebs", "service-role/AmazonEBSCSIDriverPolicy")];
+
+pub(super) fn managed(name: &str) -> String {
+    format!("arn:aws:iam::aws:policy/{name}")
+}
+
+/// Whether eksctl installs the VPC CNI without being asked to.
+pub(super) fn has_default_plugin(config: Config<'_>) -> bool {
+    !config.is_on("addonsConfig.disableDefaultAddons") && !config.is_on("autoModeConfig.enabled")
+}
+
+/// Gives the id of the role that a group's `iam` asks for.
+pub(super) fn draw_node_role(
+    config: Config<'_>,
+    group: &Node,
+    name: &str,
+    is_managed: bool,
+    blueprint: &mut Blueprint,
+) -> String {
+    let iam = group.get("iam");
+    let mut policies = policy_arns(iam.get("attachPolicyARNs"));
+    // `attachPolicyARNs` replaces the defaults, but a self-managed group always gets the registry's.
+    if policies.is_empty() {
+        policies.extend([WORKER, REGISTRY].map(managed));
+        policies.extend((!config.is_on("iam.withOIDC")).then(|| managed(PLUGIN)));
+    } else if !is_managed {
+        policies.push(managed(REGISTRY));
+    }
+    let has = |addon: &str| iam.get("withAddonPolicies").get(addon).flag() == Some(true);
+    policies.extend(ADDON_POLICIES.into_iter().filter(|(addon, _)| has(addon)).map(|(_, policy)| managed(policy)));
+    let describes = allowing(&["ec2:DescribeInstances", "ec2:DescribeNetworkInterfaces"]);
+    let of_balancer = (has("awsLoadBalancerController") || has("albIngress")).then_some(describes);
+    let inline: Vec<_> = document(iam.get("attachPolicy")).into_iter().chain(of_balancer).collect();
+    let at = |path| config.0.input.place(group.nearest(path).line);
+    blueprint
+        .node_role(&format!("the role of {name}"), &at("iam.attachPolicyARNs"), &policies, &inline)
+        .with("name", &json!(value(iam.get("instanceRoleName"))))
+        .with("permissions_boundary", &json!(value(iam.get("instanceRolePermissionsBoundary"))))
+        .written("permissions_boundary", at("iam.instanceRolePermissionsBoundary"))
+        .id()
+}
+
+/// The `karpenter` section makes a role and a profile, and maps that role.
+pub(super) fn draw_karpenters_role(config: Config<'_>, cluster: &str, blueprint: &mut Blueprint) {
+    if !config.at("karpenter").is_set() {
+        return;
+    }
+    let (place, name) = (config.0.place("karpenter"), format!("eksctl-KarpenterNodeRole-{}", config.name()));
+    let role = blueprint
+        .node_role(&name, &place, &[WORKER, PLUGIN, REGISTRY].map(managed), &[])
+        .with("name", &json!(name))
+        .id();
+    let profile = value(config.at("karpenter.defaultInstanceProfile"));
+    let profile = profile.unwrap_or_else(|| format!("eksctl-KarpenterNodeInstanceProfile-{}", config.name()));
+    blueprint.add("aws_iam_instance_profile", &profile, &place, &json!({"name": profile, "role": role}));
+    let entry = json!({"cluster_name": cluster, "principal_arn": role, "type": "EC2_LINUX"});
+    blueprint.add("aws_eks_access_entry", "access entry", &place, &entry);
+}
+
+/// The vpc-cni add-on, with the role that it gets through Pod Identity or OIDC.
+pub(super) fn draw_plugin(config: Config<'_>, cluster: &str, blueprint: &mut Blueprint) {
+    let mut add_addon = |name: &str, written: &Node| {
+        let attributes = json!({"cluster_name": cluster, "addon_name": name});
+        blueprint.add("aws_eks_addon", &format!("addons[{name}]"), &place(config, written), &attributes);
+    };
+    if let Some(agent) = config.addon(AGENT) {
+        add_addon(AGENT, agent);
+    }
+    let Some(addon) = config.addon("vpc-cni").or(has_default_plugin(config).then(|| config.at("addons.vpc-cni")))
+    else {
+        return;
+    };
+    let for_plugin =
+        |list: &'_ Node, key: &str| list.items().iter().find(|own| own.at(key).text() == Some("aws-node")).cloned();
+    let association = for_plugin(addon.get("podIdentityAssociations"), "serviceAccountName")
+        .or_else(|| for_plugin(config.at("iam.podIdentityAssociations"), "serviceAccountName"));
+    let has_own_role =
+        ["serviceAccountRoleARN", "attachPolicyARNs", "attachPolicy"].iter().any(|key| addon.get(key).is_set());
+    let by_default = addon.get("useDefaultPodIdentityAssociations").flag() == Some(true)
+        || config.is_on("addonsConfig.autoApplyPodIdentityAssociations");
+    let mut attributes = json!({"cluster_name": cluster, "addon_name": "vpc-cni"});
+    if let Some(settings) = association.as_ref().or((by_default && !has_own_role).then_some(addon)) {
+        let trust = json!({"Action": "sts:AssumeRole", "Principal": {"Service": "pods.eks.amazonaws.com"}});
+        attributes["pod_identity_association"] = json!({"role_arn": plugin_role(config, settings, trust, blueprint)});
+    } else if config.is_on("iam.withOIDC") {
+        let account = for_plugin(config.at("iam.serviceAccounts"), "metadata.name").filter(|_| !has_own_role);
+        let trust = json!({"Action": "sts:AssumeRoleWithWebIdentity", "Principal": {"Federated": "*"}});
+        attributes["service_account_role_arn"] =
+            json!(plugin_role(config, account.as_ref().unwrap_or(addon), trust, blueprint));
+    }
+    blueprint.add("aws_eks_addon", "addons[vpc-cni]", &place(config, addon), &attributes);
+}
+
+/// An add-on, a service account and an association each have their own keys for a role and its policies.
+fn plugin_role(config: Config<'_>, settings: &Node, mut trust: Json, blueprint: &mut Blueprint) -> String {
+    let first = |keys: [&str; 2]| keys.map(|key| settings.get(key)).into_iter().find(|node| node.is_set());
+    if let Some(arn) =
+        first(["serviceAccountRoleARN", "attachRoleARN"]).or(Some(settings.get("roleARN"))).and_then(value)
+    {
+        return arn;
+    }
+    let mut policies = first(["attachPolicyARNs", "permissionPolicyARNs"]).map(policy_arns).unwrap_or_default();
+    let mut inline: Vec<_> = first(["attachPolicy", "permissionPolicy"]).and_then(document).into_iter().collect();
+    if policies.is_empty() && inline.is_empty() {
+        policies.push(managed(PLUGIN));
+        inline.extend(config.is_ipv6().then(|| allowing(&["ec2:AssignIpv6Addresses"])));
+    }
+    trust["Effect"] = json!("Allow");
+    let role = blueprint.node_role("the role of the network plugin", &place(config, settings), &policies, &inline);
+    role.with("assume_role_policy", &json!(json!({"Statement": [trust]}).to_string())).id()
+}
+
+fn place(config: Config<'_>, written: &Node) -> Place {
+    if written.is_set() { config.0.input.place(written.line) } else { config.0.place("iam.withOIDC") }
+}
+
+/// AWS's own policies are the same in every partition, which is often a variable.
+fn policy_arns(list: &Node) -> Vec<String> {
+    let in_any_partition =
+        |arn: String| arn.split_once(":iam::aws:policy/").map_or_else(|| arn.clone(), |(_, name)| managed(name));
+    values(list).into_iter().map(in_any_partition).collect()
+}
+
+fn document(policy: &Node) -> Option<String> {
+    fn to_json(node: &Node) -> Json {
+        match &node.content {
+            Content::List(items) => items.iter().map(to_json).collect(),
+            Content::Map(entries) => entries.iter().map(|(key, value)| (key.clone(), to_json(value))).collect(),
+            _ => json!(node.text()),
+        }
+    }
+    policy.is_set().then(|| to_json(policy).to_string())
+}
