@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod cause;
+mod picture;
 mod platform;
 mod report;
 mod stage;
@@ -12,6 +13,7 @@ mod text;
 
 pub use catalogue::{Check, Manual};
 pub use cause::{Cause, UnknownCause};
+pub use picture::{ContextLine, Event, EventKind, EventTime};
 pub use platform::Platform;
 pub use report::{Evidence, Finding, Node, Passage, Remark, Report, Role, Subject, SubjectKind, Verdict};
 pub use stage::{Progress, Stage};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::{Cause, Progress, Stage, Text};
+use crate::{Cause, ContextLine, Event, Progress, Stage, Text};
 
 /// One command's whole answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -145,6 +145,9 @@ pub struct Evidence {
     pub excerpt: Text,
     /// How often it occurs. Copies in other files of a bundle do not add to this.
     pub count: u64,
+    /// For a page: it and the lines around it, or nothing.
+    #[serde(skip)]
+    pub context: Vec<ContextLine>,
 }
 
 /// A statement and the line behind it.
@@ -172,4 +175,7 @@ pub struct Node {
     pub seen: Vec<Remark>,
     /// For an undetermined node, the causes that fit.
     pub remaining: Vec<Cause>,
+    /// For a page: its last boot in order, or nothing.
+    #[serde(skip)]
+    pub timeline: Vec<Event>,
 }

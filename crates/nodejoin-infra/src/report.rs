@@ -254,6 +254,7 @@ fn node(assessment: &Assessment, root: Option<String>, dialect: &dyn Dialect) ->
         stages,
         seen: Vec::new(),
         remaining: Vec::new(),
+        timeline: Vec::new(),
     }
 }
 

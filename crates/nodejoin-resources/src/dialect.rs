@@ -37,7 +37,14 @@ impl Dialect for Polyglot<'_> {
             _ => self.inventory.item(site).map(|item| item.locate(argument(item.kind(), remedy)))?,
         };
         let text = self.text(&place.text).around(0, 300);
-        Some(Evidence { file: Text::new(&place.file), line: place.line, excerpt: text.clone(), text, count: 1 })
+        Some(Evidence {
+            file: Text::new(&place.file),
+            line: place.line,
+            excerpt: text.clone(),
+            text,
+            count: 1,
+            context: Vec::new(),
+        })
     }
 
     fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>) {

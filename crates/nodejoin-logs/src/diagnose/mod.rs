@@ -59,7 +59,15 @@ pub(crate) fn report(timelines: &[Timeline]) -> Report {
 fn node(diagnosis: &Diagnosis<'_>, root: Option<String>) -> Node {
     let name = diagnosis.timeline.name.as_deref().map(Text::new);
     let stages = Stage::JOIN_PATH.map(|stage| (stage, progress(diagnosis, stage))).into();
-    let mut node = Node { name, verdict: Verdict::Fail, root, stages, seen: Vec::new(), remaining: Vec::new() };
+    let mut node = Node {
+        name,
+        verdict: Verdict::Fail,
+        root,
+        stages,
+        seen: Vec::new(),
+        remaining: Vec::new(),
+        timeline: Vec::new(),
+    };
     if let Some(ready) = diagnosis.ready {
         node.verdict = Verdict::Pass;
         node.seen.push(Remark { message: Text::new("the node became Ready"), evidence: ready.evidence.clone() });

@@ -118,7 +118,14 @@ impl Line<'_> {
             observation: Rc::new(Observation { names, ..observation.clone() }),
             speaker,
             spans: vec![Span { first: self.moment, last: self.moment }],
-            evidence: Evidence { file: self.file.clone(), line: self.record.line, text, excerpt, count: 1 },
+            evidence: Evidence {
+                file: self.file.clone(),
+                line: self.record.line,
+                text,
+                excerpt,
+                count: 1,
+                context: Vec::new(),
+            },
         }
     }
 }

@@ -10,8 +10,8 @@ use nodejoin_terraform::Configuration;
 use nodejoin_terraform::workspace::Workspace;
 
 use super::fix::Mending;
-use crate::cli::{Check, FailOn, PluginSource, ReportFormat};
-use crate::output::{self, json, terminal};
+use crate::cli::{Check, FailOn, PluginSource};
+use crate::output::{self, Question};
 
 pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     ensure!(!arguments.fix || arguments.inputs.iter().all(|path| path != "-"), "--fix needs files, not standard input");
@@ -23,11 +23,10 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
         let (workspace, inputs) = gather(arguments)?;
         report = judge(&workspace, &inputs, arguments)?;
     }
-    output::print(|out| match (mending.filter(|_| arguments.diff), arguments.format) {
-        (Some(mending), _) => mending.diff(out),
-        (None, ReportFormat::Text) => terminal::pools::report(out, &report),
-        (None, ReportFormat::Json) => json::write(out, &report),
-    })?;
+    match mending.filter(|_| arguments.diff) {
+        Some(mending) => output::print(|out| mending.diff(out))?,
+        None => output::report(&report, Question::Check, arguments.format)?,
+    }
     Ok(super::exit_code(counted_as(&report, arguments.fail_on)))
 }
 

@@ -7,8 +7,8 @@ use nodejoin_core::Text;
 use nodejoin_input::{Limits, Problem, walk};
 use nodejoin_logs::{Investigation, Rules};
 
-use crate::cli::{ReportFormat, Why};
-use crate::output::{self, json, terminal};
+use crate::cli::Why;
+use crate::output::{self, Question};
 
 /// Less than this is read before a bar could be seen.
 const LONG_INPUT: u64 = 16 << 20;
@@ -19,10 +19,7 @@ pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
     let problems = walk(&arguments.paths, Limits::default(), &mut investigation, progress_bar()?);
     let mut report = investigation.conclude().ok_or_else(|| nothing_readable(&problems))?;
     report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));
-    output::print(|out| match arguments.format {
-        ReportFormat::Text => terminal::nodes::report(out, &report),
-        ReportFormat::Json => json::write(out, &report),
-    })?;
+    output::report(&report, Question::Why, arguments.format)?;
     Ok(super::exit_code(report.verdict))
 }
 

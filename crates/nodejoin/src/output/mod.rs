@@ -9,6 +9,27 @@ pub(crate) mod terminal;
 use std::io::{self, Write};
 
 use anyhow::Context;
+use nodejoin_core::Report;
+
+use crate::cli::ReportFormat;
+
+/// What a report answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Question {
+    /// Why nodes did not join.
+    Why,
+    /// Whether the nodes of pools will.
+    Check,
+}
+
+/// Prints any command's report.
+pub(crate) fn report(report: &Report, question: Question, format: ReportFormat) -> anyhow::Result<()> {
+    print(|out| match (format, question) {
+        (ReportFormat::Text, Question::Why) => terminal::nodes::report(out, report),
+        (ReportFormat::Text, Question::Check) => terminal::pools::report(out, report),
+        (ReportFormat::Json, _) => json::write(out, report),
+    })
+}
 
 /// Prints what `render` writes. Colour survives only on a terminal, and not under `NO_COLOR`.
 pub(crate) fn print(render: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
