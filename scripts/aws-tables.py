@@ -72,7 +72,8 @@ def instance_type_rows() -> Iterator[list[str]]:
         for architecture in {"x86_64", "arm64"}.intersection(facts["ProcessorInfo"]["SupportedArchitectures"]):
             drivers = {"ena": facts["NetworkInfo"]["EnaSupport"], "nvme": facts["EbsInfo"].get("NvmeSupport")}
             required = [driver for driver, support in drivers.items() if support == "required"]
-            yield [name, architecture, *required, *sorted(facts.get("SupportedBootModes", []))]
+            size = [f"{facts['VCpuInfo']['DefaultVCpus']}cpu", f"{facts['MemoryInfo']['SizeInMiB']}MiB"]
+            yield [name, architecture, *size, *required, *sorted(facts.get("SupportedBootModes", []))]
 
 
 def write(file: str, legend: list[str], rows: Iterable[list[str]]) -> None:
@@ -84,7 +85,7 @@ def write(file: str, legend: list[str], rows: Iterable[list[str]]) -> None:
 def main() -> None:
     write(
         "instance-types.tsv",
-        ["Each row: a type, its architecture, the drivers that it requires, the boot modes that it supports."],
+        ["Each row: a type, its architecture and size, the drivers that it requires, the boot modes that it supports."],
         instance_type_rows(),
     )
     write(

@@ -17,6 +17,6 @@ pub use bootstrap::judge_mime_strictly;
 pub use family::{Family, KubernetesVersion};
 pub use judge::{decode_user_data, judge_user_data};
 pub use judgement::{Bootstrap, Context, Judgement, Problem};
-pub use kubelet::{judge_gate, judge_label, judge_taint};
+pub use kubelet::{judge_gate, judge_kubelet_flag, judge_label, judge_taint};
 pub use mend::{Edit, Files, Place, mend_units};
 pub use units::{UnitsJudgement, is_unit_input, judge_units};

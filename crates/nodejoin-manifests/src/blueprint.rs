@@ -69,11 +69,20 @@ impl Blueprint {
         self.records.iter().map(|record| record as _).collect()
     }
 
+    /// Whether `resource` is one of these.
+    pub fn has(&self, resource: &dyn Resource) -> bool {
+        self.records.as_ptr_range().contains(&std::ptr::from_ref(resource).cast())
+    }
+
+    /// What the next resource would be called if it asked for `name`.
+    pub fn free_name(&self, name: &str) -> String {
+        if self.names.contains(name) { format!("{name} #{}", self.records.len()) } else { name.to_owned() }
+    }
+
     /// Any resource, with the type and arguments of Terraform's provider. An Auto Scaling group may hold the
     /// arguments of a launch configuration itself.
     pub fn add(&mut self, kind: &'static str, name: &str, place: &Place, attributes: &Json) -> Draft<'_> {
-        let address =
-            if self.names.contains(name) { format!("{name} #{}", self.records.len()) } else { name.to_owned() };
+        let address = self.free_name(name);
         self.names.insert(address.clone());
         Draft(self.records.push_mut(Record {
             address,
@@ -170,7 +179,7 @@ impl Blueprint {
 
     /// An instance profile for `role`. Gives its id.
     pub fn profile(&mut self, place: &Place, role: &str) -> String {
-        self.add("aws_iam_instance_profile", "instance profile", place, &json!({"role": role})).id()
+        self.add("aws_iam_instance_profile", &format!("the profile of {role}"), place, &json!({"role": role})).id()
     }
 }
 

@@ -9,6 +9,10 @@ mod eksctl;
 mod generated;
 mod input;
 mod karpenter;
+mod cluster_api;
+mod installed;
+mod kops;
+mod kube_aws;
 mod object;
 mod paste;
 mod template;
@@ -34,6 +38,9 @@ pub fn read<'i>(
     // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
     sources.extend(saved(inputs));
     sources.extend(cloudformation::read(inputs, parameters)?);
+    sources.extend(kops::read(inputs)?);
+    sources.extend(cluster_api::read(inputs)?);
+    sources.extend(kube_aws::read(inputs)?);
     sources.extend(eksctl::read(inputs)?);
     sources.extend(karpenter::read(inputs)?);
     // It claims its files now, but is judged last, when all the pools that may depend on it are known.

@@ -142,6 +142,13 @@ impl<'i> Object<'i> {
         self.input.place(self.node.nearest(path).line)
     }
 
+    /// Orders others by how near they are written: in the same file, or else in the same folder.
+    pub(crate) fn distance(self, other: Object<'_>) -> impl Ord + use<> {
+        let [own, others] = [self.input, other.input].map(|input| Path::new(&input.name).components());
+        let shared = own.zip(others.clone()).take_while(|(own, other)| own == other).count();
+        (std::cmp::Reverse(shared), others.count(), self.node.line.abs_diff(other.node.line))
+    }
+
     fn api(self) -> (&'i str, &'i str) {
         group_and_version(self.node.get("apiVersion").text().unwrap_or_default())
     }

@@ -11,6 +11,8 @@ use table::{Answer, Kind, Row};
 use crate::judgement::quote;
 use crate::{Context, KubernetesVersion, Problem};
 
+const FIRST_TO_REFUSE_LABELS: KubernetesVersion = KubernetesVersion { minor: 16 };
+
 /// Judges extra arguments, which systemd splits into words much as a shell does.
 pub(crate) fn judge_command_line(arguments: &str, context: &Context<'_>) -> Vec<Problem> {
     let words = shlex::split(arguments).unwrap_or_default();
@@ -42,6 +44,25 @@ pub(crate) fn judge_command_line(arguments: &str, context: &Context<'_>) -> Vec<
         }
     }
     problems
+}
+
+/// Judges one flag, such as `--node-labels`, that a tool writes from a setting of its own.
+pub fn judge_kubelet_flag(flag: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Problem> {
+    if symbolic::has_holes(flag) {
+        return Vec::new();
+    }
+    let (flag, what) = (flag.replace('_', "-"), format!("the flag {}", quote(flag)));
+    match version.filter(|&version| table::starts_after(version)) {
+        Some(version) if table::had_dropped(version, &flag) => vec![missing(&what, version)],
+        Some(version) if version >= FIRST_TO_REFUSE_LABELS && flag == "--node-labels" => {
+            judge_value(&flag, value, Some(version))
+        }
+        Some(_) => Vec::new(),
+        None => {
+            let refusal = refusal(Row::find(Kind::Flag, &flag), &what, version);
+            refusal.map_or_else(|| judge_value(&flag, value, version), |refusal| vec![refusal])
+        }
+    }
 }
 
 fn judge_value(flag: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Problem> {
@@ -91,20 +112,25 @@ fn refusal(row: Option<Row>, what: &str, version: Option<KubernetesVersion>) -> 
             Problem::warning(Cause::KubeletConfig, message, "Check the spelling against `kubelet --help`.")
         });
     };
-    let fix = format!("Remove {what} from the kubelet's settings.");
     match version.and_then(|version| Some((version, row.answer(version)?))) {
-        Some((version, Answer::Rejected)) => {
-            Some(refused(format!("the kubelet {version} does not have {what}, and exits when given it"), fix))
-        }
+        Some((version, Answer::Rejected)) => Some(missing(what, version)),
         Some(_) => None,
         None => row.gone_by().map(|gone| {
             Problem::warning(
                 Cause::KubeletConfig,
                 format!("{what} is gone by Kubernetes {gone}, and a kubelet without it exits"),
-                fix,
+                removal(what),
             )
         }),
     }
+}
+
+fn missing(what: &str, version: KubernetesVersion) -> Problem {
+    refused(format!("the kubelet {version} does not have {what}, and exits when given it"), removal(what))
+}
+
+fn removal(what: &str) -> String {
+    format!("Remove {what} from the kubelet's settings.")
 }
 
 fn stray_word(word: &str) -> Problem {

@@ -18,6 +18,10 @@ const REMOVALS: [(u16, &str); 3] = [
     (35, "--pod-infra-container-image"),
 ];
 
+/// Removals before the table's oldest version, dated likewise.
+const EARLY_REMOVALS: [(u16, &str); 3] =
+    [(8, "--api-servers"), (10, "--require-kubeconfig"), (15, "--allow-privileged")];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     Flag,
@@ -70,6 +74,16 @@ impl Table {
 /// Whether `version` lies between the table's oldest and newest.
 pub(super) fn covers(version: KubernetesVersion) -> bool {
     TABLE.versions.first().zip(TABLE.versions.last()).is_some_and(|(first, last)| (*first..=*last).contains(&version))
+}
+
+/// Whether `version` is older than all that were tried.
+pub(super) fn starts_after(version: KubernetesVersion) -> bool {
+    TABLE.versions.first().is_some_and(|&first| version < first)
+}
+
+/// Whether such a version is known to lack `flag`.
+pub(super) fn had_dropped(version: KubernetesVersion, flag: &str) -> bool {
+    EARLY_REMOVALS.iter().any(|&(minor, name)| name == flag && version.minor >= minor)
 }
 
 impl Row {

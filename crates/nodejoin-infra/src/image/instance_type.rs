@@ -9,6 +9,10 @@ pub struct InstanceType {
     pub name: &'static str,
     /// Its processor.
     pub architecture: Architecture,
+    /// Its virtual CPUs.
+    pub cpus: u32,
+    /// Its memory.
+    pub mebibytes: u32,
     pub(super) requires_ena: bool,
     pub(super) requires_nvme: bool,
     pub(super) boot_modes: Vec<BootMode>,
@@ -22,6 +26,8 @@ impl InstanceType {
         Some(Self {
             name,
             architecture: facts().find_map(Architecture::parse)?,
+            cpus: facts().find_map(|fact| fact.strip_suffix("cpu")?.parse().ok())?,
+            mebibytes: facts().find_map(|fact| fact.strip_suffix("MiB")?.parse().ok())?,
             requires_ena: facts().any(|fact| fact == "ena"),
             requires_nvme: facts().any(|fact| fact == "nvme"),
             boot_modes: facts().filter_map(BootMode::parse).collect(),

@@ -4,7 +4,7 @@ use nodejoin_core::{Cause, Stage, SubjectKind};
 use nodejoin_host::Problem;
 
 /// A reader's own findings on one thing. If a pool has its name they are that pool's; otherwise it is judged alone.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     /// The user's name for it.
     pub name: String,

@@ -58,8 +58,9 @@ fn kops(pool: &Pool, cluster: &Cluster, installer: &Installer) -> Vec<Need> {
 }
 
 fn cluster_api(pool: &Pool, installer: &Installer) -> Vec<Need> {
-    // The project's images hold what kubeadm runs, but a network plugin must come from somewhere.
     let pulls = images(pool, installer, "registry.k8s.io", "pull the images that are not built in");
+    // The provider's machine images hold all that kubeadm runs, and the network plugin may come from anywhere.
+    let pulls = pulls.into_iter().map(|pull| Need { is_optional: installer.images == Store::Public, ..pull });
     vault(pool, installer).into_iter().chain(pulls).collect()
 }
 

@@ -3,7 +3,7 @@
 use super::Judge;
 use crate::fault::{Gap, Wanted};
 use crate::model::PoolKind;
-use crate::needs::Need;
+use crate::needs::{Need, Service};
 use crate::reach::{self, Exit, Outcome};
 
 /// One need from one subnet, and how it fares.
@@ -35,6 +35,8 @@ impl Judge<'_> {
                     exits.push(exit);
                 }
                 if need.is_optional {
+                    let is_public = matches!(need.service, Service::Public(..));
+                    likely.extend(trace.found.faults.iter().filter(|fault| is_public && fault.is_blocker).cloned());
                     trace.found.gaps.clear();
                     trace.found.faults.iter_mut().for_each(|fault| fault.is_blocker = false);
                 } else {
@@ -57,7 +59,7 @@ impl Judge<'_> {
                 self.permissions(need, exit);
             }
         }
-        // What only an unseen endpoint could save is worth naming beside what the same mistake surely blocks.
+        // What only an unseen endpoint or mirror could save is worth naming beside what the same mistake surely blocks.
         likely.retain(|fault| self.found.faults.iter().any(|sure| sure.is_blocker && sure.mistake == fault.mistake));
         self.found.faults.extend(likely);
         paths

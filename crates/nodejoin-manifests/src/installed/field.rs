@@ -1,0 +1,101 @@
+//! A setting that knows its line, even if it is not written.
+
+use std::str::FromStr;
+
+use nodejoin_core::Cause;
+use nodejoin_core::symbolic::has_holes;
+use nodejoin_infra::model::{Flaw, Place};
+use nodejoin_yaml::Node;
+
+use crate::{Input, Object, with_holes};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'i> {
+    input: &'i Input,
+    node: &'i Node,
+    /// Its own, or that of the place where it would go.
+    line: u64,
+}
+
+impl<'i> Field<'i> {
+    pub(crate) fn new(input: &'i Input, node: &'i Node) -> Self {
+        Self { input, node, line: node.line }
+    }
+
+    pub(crate) fn of(object: Object<'i>, path: &str) -> Self {
+        Self::new(object.input, object.node).at(path)
+    }
+
+    /// The value under keys that are joined by dots.
+    pub(crate) fn at(self, path: &str) -> Self {
+        let nearest = self.node.nearest(path).line;
+        Self { node: self.node.at(path), line: if nearest > 0 { nearest } else { self.line }, ..self }
+    }
+
+    /// This one, unless only the other is set.
+    pub(crate) fn or(self, other: Self) -> Self {
+        if !self.is_set() && other.is_set() { other } else { self }
+    }
+
+    /// Go reads an empty string as not set.
+    pub(crate) fn is_set(self) -> bool {
+        self.node.is_set() && self.node.text() != Some("")
+    }
+
+    /// As it is written, variables and all; empty if it is not.
+    pub(crate) fn spelling(self) -> &'i str {
+        self.node.text().unwrap_or_default()
+    }
+
+    /// Its text, with a hole for each variable.
+    pub(crate) fn value(self) -> Option<String> {
+        self.node.text().filter(|text| !text.is_empty()).map(with_holes)
+    }
+
+    /// Its text, unless a variable has yet to be filled in.
+    pub(crate) fn known(self) -> Option<&'i str> {
+        self.node.text().filter(|text| !text.is_empty() && !has_holes(&with_holes(text)))
+    }
+
+    pub(crate) fn parsed<T: FromStr>(self) -> Option<T> {
+        self.node.parsed()
+    }
+
+    pub(crate) fn flag(self) -> Option<bool> {
+        self.node.flag()
+    }
+
+    pub(crate) fn is_on(self) -> bool {
+        self.flag() == Some(true)
+    }
+
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone + use<'i> {
+        self.node.items().iter().map(move |node| Self::new(self.input, node))
+    }
+
+    pub(crate) fn entries(self) -> impl Iterator<Item = (&'i str, Self)> + use<'i> {
+        self.node.entries().map(move |(key, node)| (key, Self::new(self.input, node)))
+    }
+
+    /// The values of a list.
+    pub(crate) fn values(self) -> Vec<String> {
+        self.items().filter_map(Self::value).collect()
+    }
+
+    pub(crate) fn place(self) -> Place {
+        self.input.place(self.line)
+    }
+
+    pub(crate) fn blocker(self, cause: Cause, message: String, fix: impl Into<String>) -> Flaw {
+        Flaw { cause, is_blocker: true, message, place: self.place(), fix: fix.into(), edit: Vec::new() }
+    }
+
+    pub(crate) fn warning(self, cause: Cause, message: String, fix: impl Into<String>) -> Flaw {
+        Flaw { is_blocker: false, ..self.blocker(cause, message, fix) }
+    }
+}
+
+/// The lines of `yaml`, as an edit.
+pub(crate) fn lines(yaml: &str) -> Vec<String> {
+    yaml.lines().map(str::to_owned).collect()
+}

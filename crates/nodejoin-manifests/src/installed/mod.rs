@@ -1,0 +1,163 @@
+//! What the readers of kops, Cluster API and kube-aws share.
+
+mod field;
+pub(crate) mod kubelet;
+pub(crate) mod ranges;
+pub(crate) mod rollout;
+
+use foldhash::HashMap;
+use nodejoin_core::{Stage, SubjectKind};
+use nodejoin_host::KubernetesVersion;
+use nodejoin_infra::model::{
+    ApiEndpoint, Cluster, Duty, Installer, NetworkPlugin, Origin, Part, PluginCredentials, Tool,
+};
+use nodejoin_infra::{Remedy, Wanted};
+use nodejoin_resources::{Inventory, Item, Lowering, Resource, Source};
+use serde_json::{Value as Json, json};
+
+pub(crate) use self::field::{Field, lines};
+use crate::blueprint::{Blueprint, Draft};
+
+/// A remedy for one of a tool's resources, as a sentence and lines of its YAML.
+pub(crate) type Wording = fn(Item<'_>, &Remedy) -> Option<(String, &'static str)>;
+
+/// All that one tool would build.
+pub(crate) struct Installation {
+    pub(crate) blueprint: Blueprint,
+    pub(crate) parts: Vec<Part>,
+    planes: Vec<ControlPlane>,
+    /// By the name of their pool, each with the name of its control plane.
+    installers: HashMap<String, (Installer, String)>,
+    wording: Wording,
+    /// The command that prints the tool's whole configuration.
+    export: Option<&'static str>,
+}
+
+/// What no resource says of a cluster.
+#[derive(Clone)]
+pub(crate) struct ControlPlane {
+    /// What findings call it.
+    pub(crate) name: String,
+    pub(crate) version: Option<KubernetesVersion>,
+    pub(crate) api: Api,
+    pub(crate) plugin: Plugin,
+}
+
+/// How nodes reach the API server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Api {
+    /// By a way inside the VPC that the tool opens.
+    Inside,
+    /// By a load balancer on the internet, at this port.
+    Public(u16),
+    /// As the resource of an EKS cluster says.
+    Eks,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Plugin {
+    VpcCni,
+    Other,
+    Missing,
+}
+
+impl Installation {
+    pub(crate) fn new(wording: Wording, export: Option<&'static str>) -> Self {
+        let (blueprint, parts, planes, installers) = Default::default();
+        Self { blueprint, parts, planes, installers, wording, export }
+    }
+
+    pub(crate) fn add_control_plane(&mut self, plane: &ControlPlane) {
+        self.planes.push(plane.clone());
+    }
+
+    /// A group of instances, with `arguments` as an Auto Scaling group and its launch configuration have them. Each
+    /// of `fields` is where an argument is written, and the first stands for the whole. Gives the part for its flaws.
+    pub(crate) fn add_pool(
+        &mut self,
+        (kind, name): (&'static str, &str),
+        (plane, installer): (&ControlPlane, Installer),
+        mut arguments: Json,
+        fields: &[(&'static str, Field<'_>)],
+    ) -> &mut Part {
+        arguments["tags"] = tags(plane, &installer);
+        let whole = fields.first().map(|(_, field)| field.place()).unwrap_or_default();
+        let name = locate(self.blueprint.add(kind, name, &whole, &arguments), fields).name();
+        self.installers.insert(name.clone(), (installer, plane.name.clone()));
+        self.part(SubjectKind::Pool, &name, &Stage::JOIN_PATH)
+    }
+
+    pub(crate) fn part(&mut self, kind: SubjectKind, name: &str, stages: &[Stage]) -> &mut Part {
+        self.parts.push_mut(Part::new(kind, name, stages))
+    }
+
+    pub(crate) fn into_source(self) -> Option<Box<dyn Source>> {
+        (!self.parts.is_empty()).then(|| Box::new(self) as _)
+    }
+}
+
+/// Says where each of the arguments of `draft` is written.
+pub(crate) fn locate<'b>(draft: Draft<'b>, fields: &[(&'static str, Field<'_>)]) -> Draft<'b> {
+    fields.iter().fold(draft, |draft, (argument, field)| draft.written(argument, field.place()))
+}
+
+/// Those by which the lowering knows a tool's instances.
+fn tags(plane: &ControlPlane, installer: &Installer) -> Json {
+    let role = if installer.duty == Duty::ControlPlane { "control-plane" } else { "node" };
+    let mut tags = match installer.tool {
+        _ if plane.api == Api::Eks => json!({}),
+        Tool::Kops => json!({"kops.k8s.io/instancegroup": role, format!("k8s.io/role/{role}"): "1"}),
+        Tool::ClusterApi => json!({format!("sigs.k8s.io/cluster-api-provider-aws/cluster/{}", plane.name): "owned"}),
+        Tool::KubeAws => json!({"kube-aws:role": role}),
+    };
+    tags[format!("kubernetes.io/cluster/{}", plane.name)] = json!("owned");
+    tags
+}
+
+impl ControlPlane {
+    fn complete(&self, cluster: &mut Cluster) {
+        if self.api == Api::Eks {
+            if self.plugin == Plugin::Other {
+                cluster.network_plugin = NetworkPlugin::Other;
+            }
+            return;
+        }
+        (cluster.origin, cluster.is_self_hosted, cluster.version) = (Origin::described(&self.name), true, self.version);
+        if let Api::Public(port) = self.api {
+            let public_cidrs = Some(vec!["0.0.0.0/0".to_owned()]);
+            cluster.endpoint = ApiEndpoint { public_cidrs, port: Some(port), ..ApiEndpoint::default() };
+        }
+        cluster.network_plugin = match self.plugin {
+            Plugin::VpcCni => NetworkPlugin::VpcCni { credentials: PluginCredentials::NodeRole, installed_late: None },
+            Plugin::Other => NetworkPlugin::Other,
+            Plugin::Missing => NetworkPlugin::Missing,
+        };
+    }
+}
+
+impl Source for Installation {
+    fn resources(&self) -> Vec<&dyn Resource> {
+        self.blueprint.resources()
+    }
+
+    fn extend(&self, lowering: &mut Lowering<'_>) {
+        let model = &mut lowering.model;
+        let planes: HashMap<_, _> = self.planes.iter().map(|plane| (&plane.name, plane)).collect();
+        for pool in &mut model.pools {
+            if let Some((installer, plane)) = self.installers.get(&pool.origin.name) {
+                pool.launch.installer = Some(installer.clone());
+                planes.get(plane).inspect(|plane| plane.complete(&mut model.clusters[pool.cluster]));
+            }
+        }
+        model.parts.extend_from_slice(&self.parts);
+    }
+
+    fn fix(&self, inventory: &Inventory<'_>, site: &Origin, remedy: &Remedy) -> Option<(String, Vec<String>)> {
+        let item = inventory.item(site).filter(|item| self.blueprint.has(item.resource))?;
+        (self.wording)(item, remedy).map(|(advice, edit)| (advice, lines(edit)))
+    }
+
+    fn supply(&self, wanted: Wanted) -> Option<String> {
+        self.export.filter(|_| wanted == Wanted::Sources).map(str::to_owned)
+    }
+}
