@@ -24,6 +24,9 @@ pub trait Dialect {
     /// The line to change for `remedy`, if `site` is written anywhere.
     fn evidence(&self, site: &Origin, remedy: &Remedy) -> Option<Evidence>;
 
+    /// The line of a configuration that names `origin`, if only AWS describes that.
+    fn mention(&self, origin: &Origin) -> Option<Evidence>;
+
     /// `remedy` as a sentence, and as lines to add.
     fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>);
 
@@ -192,6 +195,10 @@ fn finding(mistake: &Mistake<'_>, dialect: &dyn Dialect) -> Finding {
         })
         .collect();
     evidence.dedup();
+    if evidence.iter().all(|cited| cited.line.is_none()) {
+        let origins = [&first.site].into_iter().chain(&first.involves);
+        evidence.splice(..0, origins.filter_map(|origin| dialect.mention(origin)).take(1));
+    }
     let (fix, edit) = dialect.fix(&first.site, &merged_remedy(mistake));
     let others = mistake.iter().filter(|(_, fault)| fault.cause == first.cause && fault.message != first.message);
     let effects = distinct(others.map(|(_, fault)| fault.message.split(": ").next().unwrap_or_default()));

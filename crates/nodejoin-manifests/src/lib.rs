@@ -5,12 +5,12 @@
 mod aws_auth;
 pub mod blueprint;
 mod cloudformation;
+mod cluster_api;
 mod eksctl;
 mod generated;
 mod input;
-mod karpenter;
-mod cluster_api;
 mod installed;
+mod karpenter;
 mod kops;
 mod kube_aws;
 mod object;

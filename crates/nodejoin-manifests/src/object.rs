@@ -78,6 +78,10 @@ impl Input {
             documents => documents?,
         };
         let mut found: Vec<_> = documents.iter().flat_map(members).map(|node| Object { input: self, node }).collect();
+        let meant = |object: &Object<'_>| kinds.iter().find(|&&kind| object.misspells(kind));
+        if let Some((object, kind)) = found.iter().find_map(|object| Some((object, meant(object)?))) {
+            return Err(self.error(object.place("kind").line, format!("no such kind: it is spelled {}", kind.name)));
+        }
         found.retain(|object| kinds.iter().any(|&kind| object.is(kind)));
         if !found.is_empty() {
             self.claim();
@@ -110,6 +114,12 @@ impl<'i> Object<'i> {
     pub fn is(self, kind: Kind) -> bool {
         (self.api().0, self.kind()) == (kind.group, kind.name)
             && kind.object_name.is_none_or(|name| name == self.name())
+    }
+
+    /// Whether it is meant to be of this `kind`, and differs in case or by a stray mark.
+    fn misspells(self, kind: Kind) -> bool {
+        let letters = self.kind().trim_matches(|mark: char| !mark.is_alphanumeric());
+        self.api().0 == kind.group && self.kind() != kind.name && letters.eq_ignore_ascii_case(kind.name)
     }
 
     /// Such as `v1beta1`.

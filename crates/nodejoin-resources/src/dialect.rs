@@ -2,7 +2,7 @@
 
 use nodejoin_core::symbolic::spell;
 use nodejoin_core::{Evidence, REDACTED, Text};
-use nodejoin_infra::model::Origin;
+use nodejoin_infra::model::{Origin, Place};
 use nodejoin_infra::{Dialect, Remedy, Setting, Wanted};
 
 use crate::Inventory;
@@ -23,6 +23,18 @@ impl<'i> Polyglot<'i> {
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self { inventory, secrets }
     }
+
+    fn cite(&self, place: &Place) -> Evidence {
+        let text = self.text(&place.text).around(0, 300);
+        Evidence {
+            file: Text::new(&place.file),
+            line: place.line,
+            excerpt: text.clone(),
+            text,
+            count: 1,
+            context: Vec::new(),
+        }
+    }
 }
 
 impl Dialect for Polyglot<'_> {
@@ -36,15 +48,11 @@ impl Dialect for Polyglot<'_> {
             Remedy::Rewrite { place, .. } => place.clone(),
             _ => self.inventory.item(site).map(|item| item.locate(argument(item.kind(), remedy)))?,
         };
-        let text = self.text(&place.text).around(0, 300);
-        Some(Evidence {
-            file: Text::new(&place.file),
-            line: place.line,
-            excerpt: text.clone(),
-            text,
-            count: 1,
-            context: Vec::new(),
-        })
+        Some(self.cite(&place))
+    }
+
+    fn mention(&self, origin: &Origin) -> Option<Evidence> {
+        self.inventory.mention(origin).map(|place| self.cite(&place))
     }
 
     fn fix(&self, site: &Origin, remedy: &Remedy) -> (String, Vec<String>) {
@@ -59,7 +67,7 @@ impl Dialect for Polyglot<'_> {
     fn supply(&self, wanted: Wanted) -> Option<String> {
         let general = match wanted {
             Wanted::Network => Some(
-                "for kind in vpcs subnets route-tables nat-gateways vpc-endpoints security-groups network-acls; \
+                "for kind in vpcs subnets route-tables nat-gateways vpc-endpoints security-groups network-acls dhcp-options; \
                  do aws ec2 describe-$kind > $kind.json; done  # and give them to `nodejoin check` too",
             ),
             Wanted::Trial => Some(

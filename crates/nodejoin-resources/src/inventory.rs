@@ -1,7 +1,7 @@
 //! The resources of all inputs together.
 
 use foldhash::HashMap;
-use nodejoin_infra::model::{Model, Origin};
+use nodejoin_infra::model::{Model, Origin, Place};
 use nodejoin_infra::{Dialect, Remedy, Wanted};
 
 use crate::dialect::Polyglot;
@@ -85,6 +85,17 @@ impl<'s> Inventory<'s> {
     /// The resource that is, or that implies, `origin`.
     pub fn item(&self, origin: &Origin) -> Option<Item<'_>> {
         self.entry(origin).map(Entry::item)
+    }
+
+    /// Where a configuration names the part of an existing network that is, or that implies, `origin`.
+    pub(crate) fn mention(&self, origin: &Origin) -> Option<Place> {
+        let is_listed = |entry: &Entry<'_>| entry.resource.standing() == Standing::Listed;
+        let id = origin.name.split(" (").next().filter(|_| self.entry(origin).is_none_or(is_listed))?;
+        self.entries.iter().filter(|entry| !is_listed(entry)).find_map(|entry| {
+            let names = |name: &&str| entry.resource.get(name).list().iter().any(|value| value.text() == Some(id));
+            let argument = ["route_table_id", "vpc_id", "vpc_zone_identifier", "subnet_ids"].into_iter().find(names)?;
+            Some(entry.resource.locate(Some(argument)))
+        })
     }
 
     /// The source that has `origin`.

@@ -76,7 +76,7 @@ fn ranges(cluster: Object<'_>, network: &Network<'_>, plane: &ControlPlane) -> V
         blocks.filter_map(move |block| Range::new(name, block, None)?.overlap(network.range.as_slice()))
     };
     // That is as it should be with the VPC CNI, and breaks an overlay.
-    let of_pods = overlaps("the pods' range", "pods.cidrBlocks").map(|flaw| Flaw { is_blocker: false, ..flaw });
+    let of_pods = overlaps("the pods' range", "pods.cidrBlocks").map(Flaw::warning);
     network.flaws.iter().cloned().chain(overlaps("the Services' range", "services.cidrBlocks")).chain(of_pods).collect()
 }
 

@@ -5,7 +5,7 @@ use nodejoin_infra::model::{Duty, Flaw, Installer, Store, Tool, Vault};
 
 use super::bootstrap::Bootstrap;
 use super::launch::Launch;
-use crate::installed::{Field, kubelet, lines};
+use crate::installed::{Field, kubelet};
 
 impl Launch<'_, '_> {
     pub(super) fn installer(&self) -> Installer {
@@ -59,6 +59,6 @@ impl Launch<'_, '_> {
             }
             _ => return None,
         };
-        Some(Flaw { edit: lines(edit), ..flaw })
+        Some(flaw.with_edit(edit.lines()))
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::network::Network;
 use crate::Object;
 use crate::blueprint::Blueprint;
-use crate::installed::{Api, ControlPlane, Field, Plugin, lines, locate};
+use crate::installed::{Api, ControlPlane, Field, Plugin, locate};
 
 pub(super) fn control_plane(
     name: &str,
@@ -54,6 +54,6 @@ pub(super) fn unmapped(spec: Field<'_>) -> Option<Flaw> {
     (mode.spelling().eq_ignore_ascii_case("api") && !spec.at("accessEntries").items().any(is_for_nodes)).then(|| {
         let message = "the cluster reads only access entries, and has none for the role of its own machines".to_owned();
         let flaw = mode.blocker(Cause::Unauthorized, message, "Add one, or use the mode api_and_config_map.");
-        Flaw { edit: lines("accessEntries:\n- principalARN: <the nodes' role>\n  type: ec2_linux"), ..flaw }
+        flaw.with_edit("accessEntries:\n- principalARN: <the nodes' role>\n  type: ec2_linux".lines())
     })
 }

@@ -6,7 +6,7 @@ use nodejoin_infra::image::InstanceType;
 use nodejoin_infra::model::Flaw;
 
 use super::bootstrap::Bootstrap;
-use crate::installed::{Field, kubelet, lines};
+use crate::installed::{Field, kubelet};
 
 const LEAST_CPUS: u32 = 2;
 const LEAST_MEBIBYTES: u32 = 1700;
@@ -24,7 +24,7 @@ pub(super) fn minimums(field: Field<'_>, bootstrap: Bootstrap<'_>, version: Opti
         return None;
     };
     let flaw = field.blocker(Cause::HostSetup, format!("kubeadm's control plane needs {lack}"), "Use a larger type.");
-    Some(Flaw { edit: lines("instanceType: t3.medium"), ..flaw })
+    Some(flaw.with_edit("instanceType: t3.medium".lines()))
 }
 
 /// kubeadm joins only a control plane of its own minor version, or of the next.

@@ -66,6 +66,7 @@ impl<'a, 'i> Launch<'a, 'i> {
         let fields = [
             ("id", Field::of(self.machines.owner, "metadata.name")),
             ("image_id", spec.at("ami.id").or(spec.at("ami.eksLookupType"))),
+            ("vpc_zone_identifier", self.cluster.base.as_ref().map_or(spec, |(base, _)| base.at("network.subnets"))),
             ("ami_type", of_pool("amiType")),
             ("instance_type", kind),
             ("instance_types", kind),

@@ -113,6 +113,8 @@ impl<'i> Machines<'i> {
             Ok(None)
         } else if section.at("dataSecretName").is_set() {
             Err(Loss::Elsewhere(format!("the user data of {name}, which is in a Secret")))
+        } else if self.cluster.is_none() {
+            Err(Loss::Elsewhere(format!("the bootstrap of {name}, of which the input may have only a patch")))
         } else {
             let fix = "Refer to a KubeadmConfigTemplate, or on EKS to a NodeadmConfigTemplate, in bootstrap.configRef.";
             Err(Loss::broken(section.blocker(Cause::NoBootstrap, format!("{name} has no bootstrap"), fix)))

@@ -12,7 +12,7 @@ const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";
 const CONTROL_PLANE: &str = "controlplane.cluster.x-k8s.io";
 const BOOTSTRAP: &str = "bootstrap.cluster.x-k8s.io";
 
-const KINDS: [(&str, &str); 19] = [
+const KINDS: [(&str, &str); 18] = [
     (CORE, "Cluster"),
     (CORE, "Machine"),
     (CORE, "MachineDeployment"),
@@ -20,7 +20,6 @@ const KINDS: [(&str, &str); 19] = [
     (CONTROL_PLANE, "AWSManagedControlPlane"),
     (CONTROL_PLANE, "KubeadmControlPlane"),
     (INFRASTRUCTURE, "AWSCluster"),
-    (INFRASTRUCTURE, "AWSFargateProfile"),
     (INFRASTRUCTURE, "AWSMachine"),
     (INFRASTRUCTURE, "AWSMachinePool"),
     (INFRASTRUCTURE, "AWSMachineTemplate"),

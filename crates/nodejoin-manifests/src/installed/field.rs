@@ -87,15 +87,20 @@ impl<'i> Field<'i> {
     }
 
     pub(crate) fn blocker(self, cause: Cause, message: String, fix: impl Into<String>) -> Flaw {
-        Flaw { cause, is_blocker: true, message, place: self.place(), fix: fix.into(), edit: Vec::new() }
+        Flaw::blocker(cause, self.place(), message, fix)
     }
 
     pub(crate) fn warning(self, cause: Cause, message: String, fix: impl Into<String>) -> Flaw {
-        Flaw { is_blocker: false, ..self.blocker(cause, message, fix) }
+        self.blocker(cause, message, fix).warning()
     }
-}
 
-/// The lines of `yaml`, as an edit.
-pub(crate) fn lines(yaml: &str) -> Vec<String> {
-    yaml.lines().map(str::to_owned).collect()
+    /// The blocker, if it is written and is none of `words`.
+    pub(crate) fn unless_among(self, what: &str, words: &[&str]) -> Option<Flaw> {
+        let own = self.known().filter(|own| !words.contains(own))?;
+        Some(self.blocker(
+            Cause::BadSettings,
+            format!("{own} is not {what}"),
+            format!("Write one of {}.", words.join(", ")),
+        ))
+    }
 }

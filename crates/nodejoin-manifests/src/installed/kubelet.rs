@@ -9,12 +9,7 @@ use super::Field;
 /// The flaws of `--name=value`, which `field` asks for.
 pub(crate) fn flag(field: Field<'_>, name: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Flaw> {
     let problems = judge_kubelet_flag(&format!("--{}", name.trim_start_matches('-')), value, version).into_iter();
-    problems
-        .map(|problem| Flaw {
-            is_blocker: problem.is_blocker,
-            ..field.blocker(problem.cause, problem.message, problem.fix)
-        })
-        .collect()
+    problems.map(|problem| Flaw::of(problem, field.place())).collect()
 }
 
 /// Each flag's name and value, from a map or from a list of `name` and `value`.

@@ -15,7 +15,7 @@ use nodejoin_infra::{Remedy, Wanted};
 use nodejoin_resources::{Inventory, Item, Lowering, Resource, Source};
 use serde_json::{Value as Json, json};
 
-pub(crate) use self::field::{Field, lines};
+pub(crate) use self::field::Field;
 use crate::blueprint::{Blueprint, Draft};
 
 /// A remedy for one of a tool's resources, as a sentence and lines of its YAML.
@@ -154,7 +154,7 @@ impl Source for Installation {
 
     fn fix(&self, inventory: &Inventory<'_>, site: &Origin, remedy: &Remedy) -> Option<(String, Vec<String>)> {
         let item = inventory.item(site).filter(|item| self.blueprint.has(item.resource))?;
-        (self.wording)(item, remedy).map(|(advice, edit)| (advice, lines(edit)))
+        (self.wording)(item, remedy).map(|(advice, edit)| (advice, edit.lines().map(str::to_owned).collect()))
     }
 
     fn supply(&self, wanted: Wanted) -> Option<String> {

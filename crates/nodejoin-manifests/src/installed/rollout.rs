@@ -3,7 +3,7 @@
 use nodejoin_core::Cause;
 use nodejoin_infra::model::Flaw;
 
-use super::{Field, lines};
+use super::Field;
 
 /// `surge` and `unavailable` are counts or shares of `size`. Unless they are set, one new node comes first.
 pub(crate) fn flaw(pool: &str, size: u64, surge: Field<'_>, unavailable: Field<'_>) -> Option<Flaw> {
@@ -20,5 +20,5 @@ pub(crate) fn flaw(pool: &str, size: u64, surge: Field<'_>, unavailable: Field<'
     };
     let fix = "Let a new node join before an old one goes.";
     let flaw = field.warning(Cause::UnsafeRollout, format!("a rolling update of {pool} {harm}"), fix);
-    Some(Flaw { edit: lines("rollingUpdate:\n  maxSurge: 1\n  maxUnavailable: 0"), ..flaw })
+    Some(flaw.with_edit("rollingUpdate:\n  maxSurge: 1\n  maxUnavailable: 0".lines()))
 }

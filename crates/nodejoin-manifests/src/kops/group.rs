@@ -11,6 +11,9 @@ use super::network::{Network, Subnet};
 use super::settings;
 use crate::installed::{Field, Installation, rollout};
 
+const ROLES: [&str; 8] =
+    ["Node", "Master", "ControlPlane", "APIServer", "Etcd", "Scheduler", "KubeControllerManager", "Bastion"];
+
 /// `None` for a bastion, which is no node.
 pub(super) fn add<'a>(
     cluster: &Cluster<'_>,
@@ -21,7 +24,7 @@ pub(super) fn add<'a>(
     let (duty, default_size, default_volume) = match spec.at("role").spelling() {
         "Bastion" => return None,
         "Master" | "ControlPlane" => (Duty::ControlPlane, 1, 64),
-        "APIServer" => (Duty::ControlPlane, 1, 128),
+        "APIServer" | "Etcd" | "Scheduler" | "KubeControllerManager" => (Duty::ControlPlane, 1, 128),
         _ => (Duty::Worker, 2, 128),
     };
     let (image, size) = (spec.at("image"), spec.at("minSize").parsed().unwrap_or(default_size));
@@ -49,6 +52,7 @@ pub(super) fn add<'a>(
     });
     let fields = [
         ("id", spec),
+        ("vpc_zone_identifier", spec.at("subnets")),
         ("image_id", image),
         ("instance_type", type_field),
         ("associate_public_ip_address", private.map_or(public_address, |subnet| subnet.kind())),
@@ -57,8 +61,12 @@ pub(super) fn add<'a>(
     let installer = (&cluster.plane, cluster.installer(duty));
     let part = installation.add_pool(("aws_autoscaling_group", name), installer, arguments, &fields);
     part.flaws.extend(flaws);
+    part.flaws.extend(spec.at("role").unless_among("a role", &ROLES));
     part.flaws.extend(cluster.network.iter().flat_map(|network| network.flaws.iter().cloned()));
     part.flaws.extend(rolling_update(cluster, spec, name, size).filter(|_| duty == Duty::Worker));
+    if cluster.network.is_none() {
+        part.doubts.push(format!("the Cluster of {name}, which is not in the input"));
+    }
     if is_ipv6 {
         part.assumptions.push(format!("the IPv6 routes of {}, taken to match its IPv4 ones", cluster.plane.name));
     }

@@ -9,6 +9,8 @@ use crate::blueprint::{Blueprint, Egress};
 use crate::installed::Field;
 use crate::installed::ranges::{Range, subnet_flaws};
 
+const TYPES: [&str; 4] = ["Public", "Private", "Utility", "DualStack"];
+
 pub(super) struct Network<'i> {
     pub(super) subnets: Vec<Subnet<'i>>,
     pub(super) flaws: Vec<Flaw>,
@@ -33,6 +35,8 @@ impl<'i> Network<'i> {
             setting(spec, "subnets").items().map(|field| Subnet::new(field, &vpc, blueprint)).collect();
         let is_ipv6 = setting(spec, "nonMasqueradeCIDR").spelling().contains(':');
         let mut network = Self { flaws: ranges(spec, &subnets, is_ipv6), subnets, is_ipv6 };
+        let kinds = network.subnets.iter().map(Subnet::kind);
+        network.flaws.extend(kinds.filter_map(|kind| kind.unless_among("a type of subnet", &TYPES)));
         network.route(&vpc, shared.is_set(), blueprint);
         network
     }

@@ -6,7 +6,7 @@ use nodejoin_host::KubernetesVersion;
 use nodejoin_infra::model::{Duty, Flaw};
 
 use super::cluster::Cluster;
-use crate::installed::{Field, kubelet, lines};
+use crate::installed::{Field, kubelet};
 
 /// The fields that become flags which some kubelet has dropped.
 const FLAGS: [(&str, &str); 17] = [
@@ -67,10 +67,7 @@ pub(super) fn flaws(cluster: &Cluster<'_>, group: Field<'_>, duty: Duty) -> Vec<
 fn docker(runtime: Field<'_>, version: KubernetesVersion) -> Option<Flaw> {
     (runtime.spelling() == "docker" && version.minor >= 24).then(|| {
         let message = format!("the kubelet {version} cannot use Docker as its runtime");
-        Flaw {
-            edit: lines("containerRuntime: containerd"),
-            ..runtime.blocker(Cause::Runtime, message, "Use containerd.")
-        }
+        runtime.blocker(Cause::Runtime, message, "Use containerd.").with_edit(["containerRuntime: containerd"])
     })
 }
 

@@ -2,13 +2,13 @@
 
 mod network;
 mod pools;
-
-use std::path::Path;
+mod user_data;
 
 use nodejoin_infra::{Remedy, Setting};
 use nodejoin_resources::{Item, Source};
 use nodejoin_yaml::Node;
 
+use self::user_data::Configs;
 use crate::installed::{Field, Installation};
 use crate::{Input, ReadError, template};
 
@@ -25,8 +25,7 @@ pub(crate) fn read(inputs: &[Input]) -> Result<Option<Box<dyn Source>>, ReadErro
         }
         for document in input.documents()?.iter().filter(|document| is_cluster(document)) {
             input.claim();
-            let etcd = inputs.iter().find(|other| is_etcd_config(other, input));
-            pools::add(Field::new(input, document), etcd, &mut installation);
+            pools::add(Field::new(input, document), Configs::beside(input, inputs), &mut installation);
         }
     }
     Ok(installation.into_source())
@@ -36,7 +35,8 @@ pub(crate) fn read(inputs: &[Input]) -> Result<Option<Box<dyn Source>>, ReadErro
 fn may_be_cluster(text: &str) -> bool {
     let has = |key: &str| {
         let is_json = text.trim_start().starts_with('{');
-        text.lines().any(|line| line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':')))
+        text.split(['\n', '\r'])
+            .any(|line| line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':')))
             || (is_json && text.contains(&format!("\"{key}\"")))
     };
     text.contains("clusterName") && has("clusterName") && MARKS.into_iter().any(has)
@@ -44,11 +44,6 @@ fn may_be_cluster(text: &str) -> bool {
 
 fn is_cluster(document: &Node) -> bool {
     document.get("clusterName").is_set() && MARKS.iter().any(|mark| document.get(mark).line > 0)
-}
-
-fn is_etcd_config(input: &Input, cluster: &Input) -> bool {
-    let (path, folder) = (Path::new(&input.name), Path::new(&cluster.name).parent());
-    path.ends_with("cloud-config-etcd") && folder.is_none_or(|folder| path.starts_with(folder))
 }
 
 fn fix(_: Item<'_>, remedy: &Remedy) -> Option<(String, &'static str)> {

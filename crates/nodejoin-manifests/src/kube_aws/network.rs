@@ -4,8 +4,8 @@ use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_infra::model::Flaw;
 
 use crate::blueprint::{Blueprint, Egress};
-use crate::installed::Field;
 use crate::installed::ranges::{Range, subnet_flaws};
+use crate::installed::{Field, locate};
 
 const VPC_CIDR: &str = "10.0.0.0/16";
 const INSTANCE_CIDR: &str = "10.0.0.0/24";
@@ -46,7 +46,14 @@ impl<'i> Network<'i> {
             let is_public = !private.is_on() && maps_addresses.flag() != Some(false);
             let id = existing(field).unwrap_or_else(|| {
                 let subnet = blueprint.subnet(&name, &cidr.place(), &vpc, cidr.known().or(default_cidr), is_public);
-                subnet.written("map_public_ip_on_launch", private.or(maps_addresses).place()).id()
+                locate(
+                    subnet,
+                    &[
+                        ("map_public_ip_on_launch", private.or(maps_addresses)),
+                        ("vpc_id", root.at("vpc.id").or(root.at("vpcId"))),
+                    ],
+                )
+                .id()
             });
             Subnet { field, name, id, is_private: private.is_on() }
         };
@@ -62,7 +69,11 @@ impl<'i> Network<'i> {
             let (place, mut name) =
                 (subnet.field.at("instanceCIDR").place(), format!("the route table of {}", subnet.name));
             if let Some(table) = existing(subnet.field.at("routeTable")).or(root.at("routeTableId").value()) {
-                blueprint.associate(&place, &subnet.id, &table);
+                blueprint.associate(
+                    &subnet.field.at("routeTable.id").or(root.at("routeTableId")).place(),
+                    &subnet.id,
+                    &table,
+                );
                 continue;
             }
             let nat = subnet.is_private.then(|| self.nat(subnet, blueprint)).flatten();

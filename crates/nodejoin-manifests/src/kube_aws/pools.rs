@@ -6,6 +6,7 @@ use nodejoin_infra::model::{Duty, Flaw, Installer, Naming, Store, Tool, Vault};
 use serde_json::json;
 
 use super::network::{Network, Subnet};
+use super::user_data::{self, Configs};
 use crate::Input;
 use crate::blueprint::allowing;
 use crate::installed::{Api, ControlPlane, Field, Installation, Plugin, kubelet};
@@ -17,10 +18,10 @@ struct Cluster<'i> {
     group: String,
     profile: String,
     etcd_naming: Naming,
+    configs: Configs<'i>,
 }
 
-/// `etcd` is the cluster's `cloud-config-etcd`, if the input has it.
-pub(super) fn add(root: Field<'_>, etcd: Option<&Input>, installation: &mut Installation) {
+pub(super) fn add<'i>(root: Field<'i>, configs: Configs<'i>, installation: &mut Installation) {
     let (blueprint, name) = (&mut installation.blueprint, root.at("clusterName"));
     let line = name.place();
     blueprint.region = root.at("region").known().map(str::to_owned);
@@ -38,7 +39,8 @@ pub(super) fn add(root: Field<'_>, etcd: Option<&Input>, installation: &mut Inst
     let (group, profile) =
         (blueprint.open_group("the security group that kube-aws makes", &line), blueprint.profile(&line, &role));
     installation.add_control_plane(&plane);
-    let cluster = Cluster { root, plane, network, group, profile, etcd_naming: etcd_naming(root, etcd) };
+    let cluster =
+        Cluster { root, plane, network, group, profile, etcd_naming: etcd_naming(root, configs.of("etcd")), configs };
     cluster.add_pool("etcd", Duty::Etcd, root.at("etcd"), installation);
     cluster.add_pool("controller", Duty::ControlPlane, root.at("controller"), installation);
     let pools = root.at("worker.nodePools");
@@ -87,11 +89,20 @@ impl Cluster<'_> {
             "root_block_device": {"volume_size": volume.value().unwrap_or("30".to_owned())},
         });
         let whole = if section.is_set() { section } else { size.or(root.at("clusterName")) };
-        let fields = [("id", whole), ("image_id", image), ("instance_type", kind), ("block_device_mappings", volume)];
+        let fields = [
+            ("id", whole),
+            ("vpc_zone_identifier", section.at("subnets").or(root.at("subnets"))),
+            ("image_id", image),
+            ("instance_type", kind),
+            ("block_device_mappings", volume),
+        ];
         let name = format!("{}/{name}", root.at("clusterName").spelling());
         let installer = (&self.plane, self.installer(duty));
         let part = installation.add_pool(("aws_autoscaling_group", &name), installer, arguments, &fields);
         part.flaws = flaws;
+        if let Some(config) = self.configs.of(prefix) {
+            user_data::judge(config, part);
+        }
         for (flag, map) in [("node-labels", "nodeLabels"), ("feature-gates", "featureGates")] {
             part.flaws.extend(section.at(map).entries().flat_map(|pair| kubelet::pair(flag, pair, version)));
         }

@@ -12,6 +12,10 @@ pub(super) fn with_holes(text: &str) -> String {
     let mut filled = String::new();
     for line in text.lines() {
         let (mut rest, mut kept, mut is_control) = (line, String::new(), false);
+        if blocks.contains(&true) {
+            // What follows the end of a dropped branch keeps its place in the YAML.
+            kept += &line[..line.len() - line.trim_start().len()];
+        }
         loop {
             let (before, action, after) = next_action(rest).unwrap_or((rest, "", ""));
             let is_live = !blocks.contains(&true);
@@ -24,6 +28,7 @@ pub(super) fn with_holes(text: &str) -> String {
                 word if OPENERS.contains(&word) || word == "define" => blocks.push(false),
                 word if CLOSERS.contains(&word) => drop(blocks.pop()),
                 "else" | "elif" => blocks.last_mut().into_iter().for_each(|is_over| *is_over = true),
+                word if word.starts_with("/*") => {}
                 _ if is_live => kept += UNKNOWN,
                 _ => {}
             }

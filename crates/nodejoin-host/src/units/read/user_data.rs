@@ -6,7 +6,7 @@ use super::provisioning::Provisions;
 use super::template::with_holes;
 use crate::bootstrap::Startup;
 use crate::judgement::quote;
-use crate::read::{Document, Kind, is_gap, without_gaps};
+use crate::read::{Document, Kind, has_gaps, is_gap, without_gaps};
 use crate::shell::{Machine, Script, Started};
 use crate::units::rules::{Judge, iptables};
 use crate::units::syntax::UnitFile;
@@ -73,12 +73,24 @@ pub(crate) fn judge(name: &str, text: &str, startup: &Startup<'_>, context: &Con
     Outcome { problems, has_own_kubelet: system.names().iter().any(joins) }
 }
 
+/// The top-level keys that parse alone. A template's branches need not all go together.
+fn sections(text: &str) -> Vec<nodejoin_yaml::Node> {
+    const MOST: usize = 32;
+    let is_key = |at: &usize| text[*at..].starts_with(|first: char| first.is_ascii_alphabetic());
+    let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at + 1).filter(is_key).take(MOST).collect();
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    let section = |(&start, end)| "\n".repeat(text[..start].matches('\n').count()) + &text[start..end];
+    starts.iter().zip(ends).map(section).flat_map(|text| nodejoin_yaml::parse(&text).unwrap_or_default()).collect()
+}
+
 fn provisions(document: &Document) -> Provisions {
     let mut provisions = Provisions::default();
     let parts =
         document.parts.iter().filter(|part| matches!(part.kind, Kind::CloudConfig | Kind::Foreign | Kind::Ignored));
     for part in parts.filter(|part| part.text.contains("units") || part.text.contains("storage")) {
-        let documents = nodejoin_yaml::parse(&without_gaps(&with_holes(&part.text))).unwrap_or_default();
+        let text = with_holes(&part.text);
+        let by_section = |_| if has_gaps(&text) { sections(&without_gaps(&text)) } else { Vec::new() };
+        let documents = nodejoin_yaml::parse(&without_gaps(&text)).unwrap_or_else(by_section);
         for root in &documents {
             provisions.read(root, part.line);
         }
