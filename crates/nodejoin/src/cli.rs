@@ -40,6 +40,7 @@ Examples:
   terraform plan -out plan.bin && nodejoin check plan.bin
   terraform show -json plan.bin | nodejoin check -
   nodejoin check plan.json network-state.json --paths
+  kops get all -o yaml | nodejoin check -
   nodejoin check template.yaml --parameter ClusterName=shop
   nodejoin check /etc/systemd/system --diff
 

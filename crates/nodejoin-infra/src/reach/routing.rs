@@ -148,7 +148,8 @@ impl<'m> Walk<'m> {
         }
         let via = nat.map(|nat| Gateway::Nat(model.nats[nat].origin.clone()));
         let remedy = Remedy::AddRoute { destination: "0.0.0.0/0".to_owned(), via };
-        self.block(&table.origin, &format!("{} has no default route", table.origin.name), remedy);
+        let fault = self.block(&table.origin, &format!("{} has no default route", table.origin.name), remedy);
+        fault.involves.extend(table.is_main.then(|| model.vpcs[subnet.vpc].origin.clone()));
     }
 
     fn through_internet_gateway(&mut self, subnet: &Subnet, route: &Route, packet: &Packet<'_>) {

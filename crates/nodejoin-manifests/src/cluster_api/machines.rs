@@ -43,7 +43,11 @@ impl<'i> Machines<'i> {
                 let target = objects.target(*cluster, Field::of(*cluster, "spec.controlPlaneRef"));
                 target.is_some_and(|target| std::ptr::eq(target.node, owner.node))
             };
-            objects.all().filter(is_own).min_by_key(|&cluster| owner.distance(cluster))
+            objects
+                .all()
+                .filter(|object| object.kind() == "Cluster")
+                .filter(is_own)
+                .min_by_key(|&cluster| owner.distance(cluster))
         } else {
             objects.find(owner, "Cluster", own.at("clusterName").spelling())
         };

@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use nodejoin_core::Cause;
 use nodejoin_infra::model::Flaw;
 
-use crate::installed::Field;
-use crate::{Input, Kind, Object, ReadError, objects};
+use crate::installed::{Field, objects};
+use crate::{Input, Kind, Object, ReadError};
 
 const CORE: &str = "cluster.x-k8s.io";
 const INFRASTRUCTURE: &str = "infrastructure.cluster.x-k8s.io";

@@ -17,6 +17,10 @@ use serde_json::{Value as Json, json};
 
 pub(crate) use self::field::Field;
 use crate::blueprint::{Blueprint, Draft};
+use crate::{Input, Kind, Object, ReadError};
+
+/// Each reference is looked for among all the objects of its name.
+const MOST_OBJECTS: usize = 2000;
 
 /// A remedy for one of a tool's resources, as a sentence and lines of its YAML.
 pub(crate) type Wording = fn(Item<'_>, &Remedy) -> Option<(String, &'static str)>;
@@ -93,6 +97,17 @@ impl Installation {
 
     pub(crate) fn into_source(self) -> Option<Box<dyn Source>> {
         (!self.parts.is_empty()).then(|| Box::new(self) as _)
+    }
+}
+
+/// The objects of these `kinds`, unless they are too many.
+pub(crate) fn objects<'i>(inputs: &'i [Input], kinds: &[Kind]) -> Result<Vec<Object<'i>>, ReadError> {
+    let found = crate::objects(inputs, kinds)?;
+    match found.get(MOST_OBJECTS) {
+        Some(Object { input, node }) => {
+            Err(input.error(Some(node.line), format!("more than {MOST_OBJECTS} objects: check fewer clusters at once")))
+        }
+        None => Ok(found),
     }
 }
 

@@ -9,8 +9,8 @@ mod wording;
 use nodejoin_resources::Source;
 
 use self::cluster::Cluster;
-use crate::installed::{Field, Installation};
-use crate::{Input, Kind, Object, ReadError, objects};
+use crate::installed::{Field, Installation, objects};
+use crate::{Input, Kind, Object, ReadError};
 
 const KINDS: [Kind; 4] = [
     Kind::new("kops.k8s.io", "Cluster"),

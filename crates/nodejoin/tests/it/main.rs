@@ -13,8 +13,6 @@ mod docs;
 mod edits;
 mod eksctl;
 mod fix;
-mod fix;
-mod forms;
 mod forms;
 mod karpenter;
 mod kops;
