@@ -4,6 +4,7 @@
 
 mod bootstrap;
 mod family;
+mod image;
 mod judge;
 mod judgement;
 mod kubelet;
@@ -15,6 +16,7 @@ mod units;
 
 pub use bootstrap::judge_mime_strictly;
 pub use family::{Family, KubernetesVersion};
+pub use image::{Image, ImageEntry, Want};
 pub use judge::{decode_user_data, judge_user_data};
 pub use judgement::{Bootstrap, Context, Judgement, Problem};
 pub use kubelet::{judge_gate, judge_kubelet_flag, judge_label, judge_taint};

@@ -3,13 +3,17 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 mod file;
+mod initramfs;
 mod limits;
 mod stream;
+mod tree;
 mod unpack;
 mod walk;
 mod zstd;
 
 pub use file::{File, files, read_within};
+pub use initramfs::initramfs_names;
 pub use limits::{LimitExceeded, Limits};
 pub use stream::{as_text, peek, spool};
+pub use tree::{Entry, Tree};
 pub use walk::{Problem, Visitor, walk};

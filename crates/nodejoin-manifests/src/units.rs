@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use nodejoin_core::{Stage, SubjectKind};
-use nodejoin_host::{Edit, Files, Problem, UnitsJudgement, is_unit_input, judge_units};
+use nodejoin_host::{Files, UnitsJudgement, is_unit_input, judge_units};
 use nodejoin_infra::model::{Flaw, Part};
 use nodejoin_resources::{Lowering, Resource, Source};
 
@@ -31,21 +31,6 @@ pub(crate) fn read(inputs: &[Input]) -> Option<Box<dyn Source + '_>> {
     (!files.is_empty()).then(|| Box::new(Units { inputs, judgement: judge_units(&files) }) as _)
 }
 
-impl Units<'_> {
-    fn flaw(&self, problem: &Problem) -> Flaw {
-        let input = self.inputs.iter().find(|input| input.name == problem.file);
-        let mend = if problem.edits.is_empty() { "" } else { " `nodejoin check --fix` does this." };
-        Flaw {
-            cause: problem.cause,
-            is_blocker: problem.is_blocker,
-            message: problem.message.clone(),
-            place: input.map(|input| input.place(problem.line.unwrap_or(1))).unwrap_or_default(),
-            fix: format!("{}{mend}", problem.fix),
-            edit: problem.edits.iter().flat_map(Edit::new_lines).map(str::to_owned).collect(),
-        }
-    }
-}
-
 impl Source for Units<'_> {
     fn resources(&self) -> Vec<&dyn Resource> {
         Vec::new()
@@ -59,7 +44,13 @@ impl Source for Units<'_> {
         let mut parts: BTreeMap<_, _> = of_units.chain(of_documents).collect();
         for problem in problems {
             let name = problem.unit.as_ref().filter(|_| !documents.contains(&problem.file)).unwrap_or(&problem.file);
-            parts.entry(name).or_insert_with(|| new(SubjectKind::Unit, name)).flaws.push(self.flaw(problem));
+            let input = self.inputs.iter().find(|input| input.name == problem.file);
+            let place = input.map(|input| input.place(problem.line.unwrap_or(1))).unwrap_or_default();
+            parts
+                .entry(name)
+                .or_insert_with(|| new(SubjectKind::Unit, name))
+                .flaws
+                .push(Flaw::mendable(problem, place));
         }
         parts.values_mut().take(1).for_each(|part| part.assumptions.clone_from(assumptions));
         lowering.model.parts.extend(parts.into_values());

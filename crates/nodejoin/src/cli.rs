@@ -64,8 +64,11 @@ pub(crate) struct Why {
 #[derive(Args)]
 pub(crate) struct Check {
     /// Plans, states, saved `aws ec2 describe-*` output, or folders of them; - reads standard input
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(required_unless_present = "root", value_name = "PATH")]
     pub(crate) inputs: Vec<PathBuf>,
+    /// Check the image whose root file system is mounted or unpacked here
+    #[arg(long, value_name = "DIR", conflicts_with = "inputs")]
+    pub(crate) root: Option<PathBuf>,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: ReportFormat,

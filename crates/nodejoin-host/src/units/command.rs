@@ -1,6 +1,8 @@
 //! The command lines of `ExecStart=` and its kin, which no shell reads.
 
 const PREFIXES: [char; 6] = ['-', '@', ':', '+', '!', '|'];
+/// The letters that mean nothing after a `%` in any release.
+const NO_SPECIFIERS: &str = "eFkKOQxXzZ";
 
 #[derive(Debug)]
 pub(crate) struct Command {
@@ -22,17 +24,17 @@ impl Command {
         words.split(|word| word == ";").filter_map(<[_]>::split_first).map(command).collect()
     }
 
-    /// What makes systemd refuse a directive, if anything does.
-    pub(super) fn check(value: &str) -> Result<(), &'static str> {
-        let Some(command) = Self::all(value).into_iter().next().filter(|command| !command.may_fail) else {
-            return Ok(());
-        };
+    /// What makes systemd reject a directive, if anything does.
+    pub(super) fn flaw(value: &str) -> Option<&'static str> {
+        let command = Self::all(value).into_iter().next()?;
+        let is_unknown =
+            |after: &str| after.starts_with(|next: char| next.is_ascii_digit() || NO_SPECIFIERS.contains(next));
         if words(value).is_none() {
-            Err("a quote that is never closed")
+            Some("a quote that is never closed")
         } else if command.path.contains('/') && !command.path.starts_with(['/', '%']) {
-            Err("a program whose path is not absolute")
+            Some("a program whose path is not absolute")
         } else {
-            Ok(())
+            value.replace("%%", "").split('%').skip(1).any(is_unknown).then_some("a % that must be written as %%")
         }
     }
 
@@ -58,6 +60,7 @@ pub(crate) fn words(value: &str) -> Option<Vec<String>> {
                 Some(';') => word.get_or_insert_default().push_str("\\;"),
                 escaped => word.get_or_insert_default().extend(escaped),
             },
+            (';', Some(_)) if word.as_deref() == Some("") => word = Some("\\;".to_owned()),
             ('"' | '\'', None) => {
                 quote = Some(next);
                 word.get_or_insert_default();

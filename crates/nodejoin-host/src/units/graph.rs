@@ -8,7 +8,8 @@ use super::unit::Unit;
 use crate::Place;
 
 /// Each unit that every machine has, and those that it starts after.
-const STOCK: [(&str, &[&str]); 13] = [
+const STOCK: [(&str, &[&str]); 14] = [
+    ("cloud-init.target", &[]),
     ("local-fs-pre.target", &[]),
     ("local-fs.target", &["local-fs-pre.target"]),
     ("sysinit.target", &["local-fs.target"]),

@@ -6,6 +6,9 @@ use super::command::Command;
 use crate::Place;
 use crate::read::is_gap;
 
+const COMMANDS: [&str; 7] =
+    ["ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "ExecReload", "ExecStop", "ExecStopPost"];
+
 /// `Key=value`, with its continuation lines joined.
 #[derive(Clone, Debug)]
 pub(crate) struct Directive {
@@ -61,12 +64,14 @@ impl UnitFile {
         if let Some(header) = line.strip_prefix('[') {
             let name = header.strip_suffix(']').ok_or("a section header that does not end with ]")?;
             self.headers.push((name.to_owned(), place));
-        } else if line.starts_with(['-', '$']) {
+        } else if is_argument(line) {
             self.directives.last_mut().into_iter().for_each(|directive| directive.cut_off.push(line.to_owned()));
         } else if let Some(((key, value), (section, _))) = line.split_once('=').zip(self.headers.last()) {
             let (section, key, value) = (section.clone(), key.trim().to_owned(), value.trim().to_owned());
-            if section == "Service" && key.starts_with("ExecSt") && !symbolic::has_holes(&value) {
-                Command::check(&value)?;
+            let is_command = section == "Service" && COMMANDS.contains(&key.as_str()) && !symbolic::has_holes(&value);
+            if let Some(flaw) = is_command.then(|| Command::flaw(&value)).flatten() {
+                // A command that may fail is only left out.
+                return if value.starts_with('-') { Ok(()) } else { Err(flaw) };
             }
             self.directives.push(Directive { section, key, value, place, last_line, cut_off: Vec::new() });
         }
@@ -76,6 +81,11 @@ impl UnitFile {
     pub(crate) fn header(&self, section: &str) -> Option<&Place> {
         self.headers.iter().find(|(name, _)| name == section).map(|(_, place)| place)
     }
+}
+
+fn is_argument(line: &str) -> bool {
+    let name = line.trim_start_matches(['-', '$', '{']);
+    line.starts_with(['-', '$']) && name.starts_with(char::is_alphabetic)
 }
 
 fn is_continued(line: &str) -> bool {

@@ -35,6 +35,7 @@ pub(crate) struct System {
     pub(crate) delivery: Delivery,
     /// The release of systemd.
     pub(crate) release: Option<u16>,
+    pub(crate) is_amazon_linux: bool,
     /// Whether `iptables` is the kind that takes no lock.
     pub(crate) has_nftables: bool,
     /// Scripts that units may run, by path.
@@ -114,6 +115,13 @@ impl System {
         };
         if files.get(name).is_none_or(|(winner, _)| rank <= *winner) {
             files.insert(name.to_owned(), (rank, file));
+        }
+    }
+
+    /// A mask has no effect below a folder that has the unit.
+    pub(crate) fn mask(&mut self, name: &str, rank: usize, place: Place) {
+        if self.files.get(name).is_none_or(|(winner, _)| rank <= *winner) {
+            self.masks.insert(name.to_owned(), place);
         }
     }
 

@@ -45,6 +45,10 @@ fn units_that_systemd_refuses() {
         ("KUBELET|[Service]|ExecStartPre=${BIN}/prepare", DEAD),
         ("KUBELET|[Service]|ExecStartPre=-${BIN}/prepare", "pass"),
         ("KUBELET|[Service] # more", DEAD),
+        ("KUBELET|[Service]|ExecReload=/bin/date +%F", DEAD),
+        ("KUBELET|[Service]|ExecReload=/bin/date +%%F|ExecStart=-bin/ignored", "pass"),
+        ("KUBELET|DROP|[Service]|ExecStart=|ExecStop=/bin/true", DEAD),
+        ("KUBELET|DROP|[Service]|ExecStart=|ExecStart=/opt/run \";\" a", "pass"),
         ("KUBELET|DROP|REQUIRES|STEP|Restart=always|ExecStart=/bin/true", DEAD),
         ("KUBELET|STEP|Restart=always|ExecStart=/bin/true", MAY_DIE),
         ("KUBELET|[Service]|ExecStartPre=/bin/systemctl start step|STEP|Restart=always|ExecStart=/bin/true", DEAD),
@@ -94,6 +98,8 @@ fn restarts_and_their_limit() {
         (&drop_in("RestartSec=1|[Unit]|StartLimitIntervalSec=0"), "pass"),
         (&drop_in("[Unit]|StartLimitIntervalSec=1min 30s|StartLimitBurst=3"), MAY_DIE),
         ("DROP|[Service]|RestartSec=1", "pass"),
+        ("DROP|[Service]|RestartSec=1|StartLimitBurst=3|StartLimitInterval=60", MAY_DIE),
+        ("KUBELET|# /etc/systemd/system/containerd.service|[Service]|ExecStart=/containerd|Restart=always", MAY_DIE),
     ]);
 }
 
@@ -146,6 +152,20 @@ fn templates_are_read_with_holes() {
     expect(&[
         ("DROP|[Service]|ExecStart=|{% if a %}|ExecStart={{ b }}/kubelet|{% else %}|ExecStart=/c|{% endif %}", "pass"),
         ("DROP|[Service]|ExecStart=|ExecStart=/kubelet \\|{{- if .A }}|--v=2 \\|{{- end }}|--kubeconfig=/a", "pass"),
+    ]);
+}
+
+#[test]
+fn prompts_around_a_paste_are_no_part_of_it() {
+    let path = "/etc/systemd/system/kubelet.service.d/a.conf";
+    expect(&[
+        (
+            "[me@node ~]$ systemctl cat kubelet|KUBELET|DROP|[Service]|ExecStart=|ExecStart=/kubelet|[me@node ~]$ ",
+            "pass",
+        ),
+        (&format!("```|$ sudo cat {path}|[Service]|ExecStart=/opt/run|$|```"), DEAD),
+        (&format!("==> {path} <==|[Service]|ExecStart=/opt/run"), DEAD),
+        ("# Unit kubelet.service is masked.", DEAD),
     ]);
 }
 

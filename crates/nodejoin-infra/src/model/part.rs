@@ -1,7 +1,7 @@
 //! What a reader finds by itself, because only its own tool has the rule.
 
 use nodejoin_core::{Cause, Stage, SubjectKind};
-use nodejoin_host::Problem;
+use nodejoin_host::{Edit, Problem};
 
 /// A reader's own findings on one thing. If a pool has its name they are that pool's; otherwise it is judged alone.
 #[derive(Clone, Debug)]
@@ -54,6 +54,13 @@ impl Flaw {
     /// A problem of user data or of the kubelet's settings, at its line in the file that holds them.
     pub fn of(problem: Problem, place: Place) -> Self {
         Self { is_blocker: problem.is_blocker, ..Self::blocker(problem.cause, place, problem.message, problem.fix) }
+    }
+
+    /// The same for a file that `check --fix` can write, with the lines that it would.
+    pub fn mendable(problem: &Problem, place: Place) -> Self {
+        let offer = if problem.edits.is_empty() { "" } else { " `nodejoin check --fix` does this." };
+        let flaw = Self { fix: format!("{}{offer}", problem.fix), ..Self::of(problem.clone(), place) };
+        flaw.with_edit(problem.edits.iter().flat_map(Edit::new_lines))
     }
 
     /// The same as a warning.

@@ -34,7 +34,8 @@ pub(super) fn parse(text: &Text) -> Result<Content, ReadError> {
     if first_line.starts_with("{\"@level\"") {
         return Ok(Content::Unusable(Problem::EventStream));
     }
-    if !content.starts_with('{') {
+    // Two braces start a template.
+    if !content.starts_with('{') || content.starts_with("{{") {
         return Ok(Content::Unusable(if is_plan_text(content) { Problem::PlanText } else { Problem::Foreign }));
     }
     let keys: Keys = from_json(text)?;

@@ -10,18 +10,28 @@ use nodejoin_terraform::Configuration;
 use nodejoin_terraform::workspace::Workspace;
 
 use super::fix::Mending;
+use super::root::Root;
 use crate::cli::{Check, FailOn, PluginSource};
 use crate::output::{self, Question};
 
+/// All that the arguments name, read.
+struct Given {
+    workspace: Workspace,
+    inputs: Vec<Input>,
+    root: Option<Root>,
+}
+
 pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     ensure!(!arguments.fix || arguments.inputs.iter().all(|path| path != "-"), "--fix needs files, not standard input");
-    let (workspace, inputs) = gather(arguments)?;
-    let mut report = judge(&workspace, &inputs, arguments)?;
-    let mending = (arguments.fix || arguments.diff).then(|| Mending::of_inputs(&inputs, &report));
+    let given = gather(arguments)?;
+    let mut report = judge(&given, arguments)?;
+    let mending = (arguments.fix || arguments.diff).then(|| match &given.root {
+        Some(root) => Mending::of_image(&root.image, &report),
+        None => Mending::of_inputs(&given.inputs, &report),
+    });
     if let Some(mending) = mending.as_ref().filter(|_| arguments.fix) {
         mending.write()?;
-        let (workspace, inputs) = gather(arguments)?;
-        report = judge(&workspace, &inputs, arguments)?;
+        report = judge(&gather(arguments)?, arguments)?;
     }
     match mending.filter(|_| arguments.diff) {
         Some(mending) => output::print(|out| mending.diff(out))?,
@@ -30,20 +40,21 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     Ok(super::exit_code(counted_as(&report, arguments.fail_on)))
 }
 
-fn gather(arguments: &Check) -> anyhow::Result<(Workspace, Vec<Input>)> {
+fn gather(arguments: &Check) -> anyhow::Result<Given> {
     let mut files = nodejoin_input::files(&arguments.inputs)?;
     let workspace = Workspace::take(&mut files)?;
     // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
     files.retain(|file| workspace.is_empty() || file.depth <= 1);
-    Ok((workspace, read(&files)?))
+    Ok(Given { workspace, inputs: read(&files)?, root: arguments.root.as_deref().map(Root::read).transpose()? })
 }
 
-fn judge(workspace: &Workspace, inputs: &[Input], arguments: &Check) -> anyhow::Result<Report> {
+fn judge(Given { workspace, inputs, root }: &Given, arguments: &Check) -> anyhow::Result<Report> {
     let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?, arguments.os.as_ref())?;
     let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
     let inventory = Inventory::new(sources.collect());
     let mut model = inventory.model();
+    model.parts.extend(root.as_ref().map(Root::part));
     let mut skipped = inputs.iter().filter_map(Input::skipped).map(ToString::to_string);
     if model.pools.is_empty() && model.parts.is_empty() {
         let near_miss = workspace.near_miss.as_ref().filter(|_| workspace.is_empty());

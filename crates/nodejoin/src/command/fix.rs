@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use nodejoin_core::{Report, Text};
-use nodejoin_host::{Edit, Files, Problem};
+use nodejoin_host::{Edit, Files, Image, Problem};
 use nodejoin_manifests::Input;
 use similar::TextDiff;
 use tempfile::NamedTempFile;
@@ -33,13 +33,22 @@ impl Mending {
         let (plain, marked) = (starting_with(""), starting_with(BYTE_ORDER_MARK));
         // A link may lead out of what the user has named.
         let is_writable = |file: &str| (plain.contains(file) || marked.contains(file)) && !Path::new(file).is_symlink();
-        let can_apply = |edit: &Edit| edit.new_name().is_some() || is_writable(edit.file());
+        let can_apply = |edit: &Edit| edit.new_name().map_or_else(|| is_writable(edit.file()), is_free);
         let before: Files = inputs().map(|input| (input.name.clone(), input.text.clone())).collect();
         let mut after = before.clone();
         let mended = nodejoin_host::mend_units(&mut after, |problem| {
             is_reported(problem, report) && problem.edits.iter().all(can_apply)
         });
         Self { before, after, marked, mended }
+    }
+
+    /// An image's files have their links resolved already.
+    pub(super) fn of_image(image: &Image, report: &Report) -> Self {
+        let is_exact =
+            |file: &str| image.texts.get(file).is_some_and(|text| !text.contains(char::REPLACEMENT_CHARACTER));
+        let can_apply = |edit: &Edit| edit.new_name().map_or_else(|| is_exact(edit.file()), is_free);
+        let (after, mended) = image.mend(|problem| is_reported(problem, report) && problem.edits.iter().all(can_apply));
+        Self { before: image.texts.clone(), after, marked: BTreeSet::new(), mended }
     }
 
     fn changes(&self) -> impl Iterator<Item = (&str, String, String)> {
@@ -90,6 +99,11 @@ impl Mending {
         }
         Ok(())
     }
+}
+
+/// Whether a link can be moved to `name` without passing through another link.
+fn is_free(name: &str) -> bool {
+    Path::new(name).parent().is_some_and(|folder| !folder.is_symlink())
 }
 
 fn is_reported(problem: &Problem, report: &Report) -> bool {

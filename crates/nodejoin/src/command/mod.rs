@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod explain;
 mod fix;
+mod root;
 pub(crate) mod why;
 
 use std::process::ExitCode;

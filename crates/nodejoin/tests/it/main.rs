@@ -21,6 +21,7 @@ mod manifests;
 mod output;
 mod properties;
 mod reports;
+mod root;
 mod support;
 mod user_data;
 mod verdict;

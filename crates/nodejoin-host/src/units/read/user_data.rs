@@ -46,6 +46,7 @@ pub(crate) fn judge(name: &str, text: &str, startup: &Startup<'_>, context: &Con
     let (machine, provisions) = (&startup.machine, provisions(startup.document));
     let mut system = System::new(if provisions.is_ignition { Delivery::Ignition } else { Delivery::CloudInit });
     system.release = (context.family == Some(Family::Al2)).then_some(AL2_SYSTEMD);
+    system.is_amazon_linux = matches!(context.family, Some(Family::Al2 | Family::Al2023));
     system.has_nftables = context.family == Some(Family::Al2023);
     let source = Source { name, lines: with_holes(text).lines().map(str::to_owned).collect() };
     for (path, file) in provisions.files.iter().map(|(path, file)| (path, file)).chain(&machine.files) {

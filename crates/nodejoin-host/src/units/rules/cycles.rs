@@ -21,10 +21,14 @@ impl<'a> Judge<'a> {
             let is_later = is_early && self.system.delivery == Delivery::CloudInit;
             Some(self.describe(&cycle, if is_later { "from the next boot on, " } else { "" })?.blocking_if(!is_later))
         });
+        let is_amazon_linux =
+            self.system.is_amazon_linux || self.system.names().iter().any(|name| name.starts_with("nodeadm"));
         sure.or_else(|| {
             let mut graph = Graph::of(self.system);
             let is_unseen = |name| self.system.delivery != Delivery::Image && self.system.unit(name).file.is_none();
-            LATE.into_iter().filter(|name| is_unseen(name)).for_each(|name| graph.imply(name, "multi-user.target"));
+            LATE.into_iter()
+                .filter(|name| is_unseen(name) && !is_amazon_linux)
+                .for_each(|name| graph.imply(name, "multi-user.target"));
             Some(self.describe(&self.cycle(&graph)?, "on Ubuntu and Debian, ")?.blocking_if(false))
         })
     }
@@ -47,7 +51,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The units that a boot starts. An order among others has no effect.
-    fn starting(&self) -> BTreeSet<&'a str> {
+    pub(super) fn starting(&self) -> BTreeSet<&'a str> {
         let targets = self.graph.all().map(|edge| edge.from).filter(|name| Graph::is_stock(name));
         let mut starting: BTreeSet<_> = targets.chain(self.needed.iter().copied()).collect();
         for name in starting.clone() {

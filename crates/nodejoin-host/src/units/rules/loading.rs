@@ -11,6 +11,8 @@ use crate::{Edit, Problem};
 
 /// The first release that lets a one-shot restart after a failure.
 const ONESHOTS_RESTART: u16 = 244;
+/// Older releases than this skip a bad command, and load the rest.
+const REJECTS_COMMANDS: u16 = 234;
 /// The first release that looks a program up by its bare name.
 const SEARCHES_PATH: u16 = 239;
 
@@ -19,7 +21,9 @@ impl Judge<'_> {
         if let Some(problem) = self.absence(unit) {
             return vec![problem];
         }
-        let mut problems = fatal_lines(unit);
+        let is_strict = self.is_older_than(REJECTS_COMMANDS).is_none();
+        let mut problems: Vec<_> =
+            fatal_lines(unit).into_iter().map(|problem| problem.blocking_if(is_strict)).collect();
         if unit.kind() == "service" && unit.file.is_none_or(|file| file.fatal.is_none()) {
             let refusals =
                 [doubled_start(unit), no_start(unit), self.bare_program(unit), self.restarting_oneshot(unit)];
@@ -48,7 +52,7 @@ impl Judge<'_> {
             format!("Install {name}, or take it out of the requirement."),
         );
         // A unit that is not enabled waits for the user data, which may add or replace units first.
-        let is_enabled = self.graph.all().any(|other| other.to == edge.from && other.relation.pulls());
+        let is_enabled = self.starts_at_boot(edge.from);
         Some(problem.blocking_if(is_enabled).of(&self.system.unit(edge.from), edge.place?))
     }
 
@@ -90,7 +94,7 @@ fn fatal_lines(unit: &Unit<'_>) -> Vec<Problem> {
     let problem = |(index, (place, flaw)): (usize, &(_, _))| {
         let fix = "Mend that line. systemd runs no shell, and allows a comment only on a line of its own.";
         if index == 0 && unit.file.is_some() {
-            refused(format!("systemd refuses to load {name}: it has {flaw}"), fix).of(unit, place)
+            refused(format!("current systemd refuses to load {name}: it has {flaw}"), fix).of(unit, place)
         } else {
             let message = format!("systemd ignores the rest of a drop-in of {name}: it has {flaw}");
             refused(message, fix).blocking_if(lacks_start(unit)).of(unit, place)
@@ -133,7 +137,8 @@ fn is_override(unit: &Unit<'_>, start: &Directive) -> bool {
 
 fn lacks_start(unit: &Unit<'_>) -> bool {
     let is_known = unit.file.is_some() || unit.last("Service", "ExecStart").is_some();
-    let has_other_use = !unit.list("ExecStop").is_empty() || unit.last("Unit", "SuccessAction").is_some();
+    let only_stops = !unit.list("ExecStop").is_empty() && unit.remains_active();
+    let has_other_use = only_stops || unit.last("Unit", "SuccessAction").is_some();
     is_known && !unit.has_gaps() && unit.list("ExecStart").is_empty() && !has_other_use
 }
 

@@ -10,7 +10,7 @@ mod steps;
 
 use std::collections::BTreeSet;
 
-use super::graph::{Graph, Relation};
+use super::graph::{Edge, Graph, Relation};
 use super::system::{Delivery, System};
 use super::unit::{KUBELET, RUNTIMES, Unit};
 use crate::judgement::quote;
@@ -18,13 +18,13 @@ use crate::{Files, KubernetesVersion, Place, Problem};
 
 /// One machine's units under judgement.
 pub(crate) struct Judge<'a> {
-    system: &'a System,
+    pub(crate) system: &'a System,
     /// The files that places point into.
     sources: &'a Files,
     pub(super) graph: Graph<'a>,
     kubelets: Vec<&'a str>,
     /// The units without which the node does not join.
-    pub(super) needed: BTreeSet<&'a str>,
+    pub(crate) needed: BTreeSet<&'a str>,
 }
 
 impl<'a> Judge<'a> {
@@ -60,6 +60,15 @@ impl<'a> Judge<'a> {
             problems.extend(restarts::judge(&kubelet));
             problems.extend(arguments::judge(&kubelet, kubernetes));
         }
+        // Docker ships with a limit of its own choice, and a kubelet's restart tries again what it pulls in.
+        let unwatched =
+            self.runtimes().into_iter().filter(|name| *name != "docker.service" && !self.is_wanted_by_kubelet(name));
+        problems.extend(
+            unwatched
+                .map(|name| self.system.unit(name))
+                .filter(Unit::restarts)
+                .filter_map(|unit| restarts::judge(&unit)),
+        );
         problems.extend(self.cycles());
         problems.extend(self.steps());
         for problem in &mut problems {
@@ -94,6 +103,26 @@ impl<'a> Judge<'a> {
             })
         };
         self.system.names().into_iter().filter(is_awaited).collect()
+    }
+
+    pub(crate) fn starts_at_boot(&self, name: &str) -> bool {
+        // A generator pulls in cloud-init's target.
+        let targets = ["multi-user.target", "graphical.target", "cloud-init.target"];
+        targets
+            .iter()
+            .flat_map(|target| self.graph.reach(target, |edge| edge.relation.pulls()))
+            .any(|edge| edge.to == name)
+    }
+
+    pub(crate) fn bootstraps_at_boot(&self) -> bool {
+        self.needed.iter().any(|name| self.system.unit(name).bootstraps() && self.starts_at_boot(name))
+    }
+
+    /// Whether a boot starts `later` only after `earlier`.
+    pub(crate) fn waits_for(&self, later: &str, earlier: &str) -> bool {
+        let starting = self.starting();
+        let orders = |edge: &Edge<'_>| edge.relation == Relation::After && starting.contains(edge.to);
+        self.graph.reach(later, orders).iter().any(|edge| edge.to == earlier)
     }
 
     fn is_wanted_by_kubelet(&self, name: &str) -> bool {

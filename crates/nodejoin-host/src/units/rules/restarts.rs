@@ -15,8 +15,14 @@ pub(super) fn judge(unit: &Unit<'_>) -> Option<Problem> {
     match (unit.is_whole(), unit.restarts()) {
         (true, true) => start_limit(unit),
         (true, false) => no_restart(unit),
-        (false, _) => None,
+        (false, _) => start_limit(unit).filter(|_| sets_whole_limit(unit) && !unit.has_gaps()),
     }
+}
+
+/// Whether drop-ins leave nothing of the limit to a file that is not seen.
+fn sets_whole_limit(unit: &Unit<'_>) -> bool {
+    let is_set = |key: &&str| unit.directives().any(|directive| directive.key.starts_with(key));
+    ["RestartSec", "StartLimitBurst", "StartLimitInterval"].iter().all(is_set)
 }
 
 fn no_restart(unit: &Unit<'_>) -> Option<Problem> {
@@ -62,7 +68,7 @@ impl<'a> StartLimit<'a> {
 
 fn start_limit(unit: &Unit<'_>) -> Option<Problem> {
     let StartLimit { burst, interval, pause, written } = StartLimit::reached_by(unit)?;
-    let (header, restart) = (unit.service_header()?, unit.restart()?);
+    let header = unit.service_header()?;
     let misplaced = unit.last("Service", "StartLimitIntervalSec").filter(|interval| interval.value == "0");
     let (fix, edit) = match (misplaced, written, unit.last("Service", "RestartSec")) {
         (Some(misplaced), None, _) => (
@@ -82,6 +88,6 @@ fn start_limit(unit: &Unit<'_>) -> Option<Problem> {
         "{} restarts after {pause} s but may start only {burst} times in {interval} s, so a short outage leaves it dead",
         quote(unit.name)
     );
-    let place = &misplaced.or(written).unwrap_or(restart).place;
+    let place = &misplaced.or(written).or(unit.restart())?.place;
     Some(Problem::warning(Cause::DependencyDead, message, fix).edited(edit).of(unit, place))
 }
