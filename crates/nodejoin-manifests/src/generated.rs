@@ -7,7 +7,7 @@ use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Flaw, Part, Place};
 use nodejoin_yaml::Node;
 
-use crate::template::is_placeholder_setting;
+use crate::template::{has_placeholder, is_placeholder_setting};
 use crate::{Input, with_holes};
 
 pub(crate) const SCRIPT: &str = "Content-Type: text/x-shellscript\n\n";
@@ -20,19 +20,21 @@ pub(crate) struct Generated<'i> {
     /// For each line that is the user's, the text that has it and its number there.
     sources: Vec<Option<(&'i Node, u64)>>,
     is_mime: bool,
+    /// Whether the tool compresses it, so that its size as text settles nothing.
+    pub(crate) is_gzipped: bool,
 }
 
 impl<'i> Generated<'i> {
     /// The user's text and nothing else.
     pub(crate) fn verbatim(input: &'i Input, text: &'i Node) -> Self {
-        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: false };
+        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: false, is_gzipped: false };
         generated.add_users(text);
         generated
     }
 
     /// A MIME document with no parts yet.
     pub(crate) fn mime(input: &'i Input) -> Self {
-        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: true };
+        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: true, is_gzipped: false };
         generated.add_own(&format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary={BOUNDARY}\n\n"));
         generated
     }
@@ -70,7 +72,10 @@ impl<'i> Generated<'i> {
             let source = (1..).zip(&self.sources).find(|(number, _)| *number == line).and_then(|(_, source)| *source);
             let place = source.map_or_else(|| setting.clone(), |(text, line)| self.input.place_within(text, line));
             problem.fix = problem.fix.replace(&format!("line {line} of the user data"), "this line");
-            part.flaws.push(Flaw::of(problem, place));
+            // Only the limit on its size has no line.
+            problem.is_blocker &=
+                !(self.is_gzipped && problem.line.is_none() && problem.cause == Cause::UserDataUnreadable);
+            report(Flaw::of(problem, place), part);
         }
         let doubt = |why: &String| format!("whether {} bootstraps its nodes: {why}", part.name);
         let doubts: Vec<_> = judgement.unknowns.iter().map(doubt).collect();
@@ -93,6 +98,15 @@ impl<'i> Generated<'i> {
     fn add_line(&mut self, line: &str, source: Option<(&'i Node, u64)>) {
         self.text.extend([line, "\n"]);
         self.sources.push(source);
+    }
+}
+
+/// Adds a flaw of user data to `part`: as a doubt, if its line has yet to be filled in.
+pub(crate) fn report(flaw: Flaw, part: &mut Part) {
+    if has_placeholder(&flaw.place.text) {
+        part.doubts.push(format!("{}: whether, once its placeholders are filled in, {}", part.name, flaw.message));
+    } else {
+        part.flaws.push(flaw);
     }
 }
 

@@ -23,6 +23,15 @@ pub(crate) fn first_directive(text: &str) -> Option<u64> {
     text.lines().zip(1..).find(|(line, _)| is_directive(line) && !is_cloud_inits).map(|(_, number)| number)
 }
 
+/// Whether a line still has what a program or its reader is to fill in: a variable, `%s` or `<name>`.
+pub(crate) fn has_placeholder(line: &str) -> bool {
+    let is_name = |word: &str| {
+        let name = word.trim_matches(['"', '\'']).strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
+        name.is_some_and(|name| !name.contains(['<', '/']) && !["powershell", "script"].contains(&name))
+    };
+    is_placeholder_setting(line) || line.contains("%s") || line.split([' ', '=']).any(is_name)
+}
+
 /// Whether a line of YAML or TOML has a variable for its value, or is nothing but one.
 pub(crate) fn is_placeholder_setting(line: &str) -> bool {
     let setting = line.split_once(": ").or(line.split_once(" = ")).filter(|(key, _)| !key.contains(' '));

@@ -9,6 +9,7 @@ use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Flaw, Part, Place};
 use nodejoin_resources::{Lowering, Resource, Source};
 
+use crate::generated::report;
 use crate::{Input, ReadError, paste, template};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -96,14 +97,7 @@ impl<'i> File<'i> {
                 format!("the image of {}, taken to be {family}: give --os, or `aws ec2 describe-images`", part.name)
             }));
         }
-        for problem in judgement.problems {
-            let flaw = self.flaw(problem);
-            if template::is_placeholder_setting(&flaw.place.text) {
-                part.doubts.push(format!("{}: whether, once its variables are filled in, {}", part.name, flaw.message));
-            } else {
-                part.flaws.push(flaw);
-            }
-        }
+        judgement.problems.into_iter().for_each(|problem| report(self.flaw(problem), &mut part));
         let name = &self.input.name;
         part.doubts.extend(judgement.unknowns.iter().map(|why| format!("whether {name} bootstraps the node: {why}")));
         part

@@ -46,6 +46,7 @@ pub(super) fn judge(group: Group<'_>, image: &Image, part: &mut Part) -> Bootstr
 /// Each command is a script of its own. On AL2023 the override is merged into eksctl's settings; elsewhere it replaces them.
 fn linux(group: Group<'_>, family: Family) -> Generated<'_> {
     let (mut generated, command) = (Generated::mime(group.config.0.input), group.at(OVERRIDE));
+    generated.is_gzipped = family == Family::Ubuntu || (family == Family::Al2 && !group.is_managed);
     let script = format!("{SCRIPT}#!/bin/bash\n");
     for command in group.at(COMMANDS).items() {
         generated.part(&script, command);
@@ -117,8 +118,14 @@ fn kubelet_flaws(group: Group<'_>, context: &Context<'_>) -> Vec<Flaw> {
         let [key, value, effect] = ["key", "value", "effect"].map(|field| text(taint.get(field)));
         (taint, judge_taint(&format!("{key}={value}:{effect}")))
     });
+    let mapped = group.at("taints").entries().map(|(key, node)| (node, judge_taint(&format!("{key}={}", text(node)))));
     let gates = group.at("kubeletExtraConfig.featureGates").entries();
     let gates = gates.map(|(name, node)| (node, judge_gate(name, &text(node), context.kubernetes)));
     let flaw = |(node, problem): (&Node, _)| Some(Flaw::of(problem?, group.config.0.input.place(node.line)));
-    labels.chain(listed).chain(gates).filter_map(flaw).collect()
+    labels
+        .chain(listed)
+        .chain(mapped.filter(|(node, _)| text(node).contains(':')))
+        .chain(gates)
+        .filter_map(flaw)
+        .collect()
 }

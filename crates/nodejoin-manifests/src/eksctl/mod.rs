@@ -9,6 +9,7 @@ mod network;
 
 use std::ops::Range;
 
+use nodejoin_core::symbolic::symbol;
 use nodejoin_host::KubernetesVersion;
 use nodejoin_infra::Remedy;
 use nodejoin_infra::model::Origin;
@@ -53,7 +54,8 @@ pub(crate) fn read(inputs: &[Input]) -> Result<Option<Box<dyn Source + '_>>, Rea
 
 fn build<'i>(config: Config<'i>, blueprint: &mut Blueprint) -> Built<'i> {
     let first = blueprint.resources().len();
-    blueprint.region = config.at("metadata.region").text().filter(|region| !region.contains('$')).map(str::to_owned);
+    let region = config.at("metadata.region").text().filter(|region| !region.contains(['$', '<']));
+    blueprint.region = Some(region.map_or_else(|| symbol("metadata", "region"), str::to_owned));
     let network = Network::draw(config, blueprint);
     let name = cluster::draw(config, &network, blueprint);
     let groups = Group::all(config).map(|group| (group.draw(&name, &network, blueprint), group)).collect();

@@ -37,7 +37,7 @@ fn custom(class: &Class<'_>, context: &Context<'_>, part: &mut Part) -> Bootstra
     let setting = class.place(if user_data.is_set() { "userData" } else { "amiFamily" });
     let bootstrap = Generated::verbatim(class.object.input, user_data).judge(context, &setting, part);
     for flaw in &mut part.flaws[known..] {
-        if matches!(flaw.cause, Cause::NoBootstrap | Cause::BadSettings) {
+        if flaw.is_blocker && matches!(flaw.cause, Cause::NoBootstrap | Cause::BadSettings) {
             flaw.message += "; with amiFamily Custom, Karpenter adds nothing";
             flaw.fix += " Or set amiFamily to the image's own, and Karpenter writes the bootstrap.";
         }
@@ -75,9 +75,11 @@ fn merged(class: &Class<'_>, family: Family, image: &Image, context: &Context<'_
     match family {
         Family::Windows => plain_bootstrap(family),
         Family::Bottlerocket => {
-            // Karpenter overwrites the settings of the cluster, as EKS does.
+            // Karpenter overwrites the settings of the cluster, as EKS does, and the taints.
             let context = Context { eks_adds_bootstrap: true, cluster_name: None, ..context };
-            Generated::verbatim(input, user_data).judge(&context, &setting, part)
+            let bootstrap = Generated::verbatim(input, user_data).judge(&context, &setting, part);
+            part.flaws.retain(|flaw| flaw.cause != Cause::KubeletConfig || !flaw.message.contains("the taint"));
+            bootstrap
         }
         Family::Al2 | Family::Ubuntu | Family::Al2023 => {
             let mut generated = Generated::mime(input);

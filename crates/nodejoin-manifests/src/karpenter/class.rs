@@ -14,6 +14,8 @@ use crate::Object;
 use crate::blueprint::Blueprint;
 use crate::generated::value;
 
+const ENDPOINT: &str = "metadataOptions.httpEndpoint";
+
 pub(super) struct Class<'i> {
     pub(super) object: Object<'i>,
     /// The path of its settings.
@@ -81,7 +83,7 @@ impl<'i> Class<'i> {
             "role": value(self.at("role")),
             "iam_instance_profile": value(self.at("instanceProfile")).or(default_profile),
             "associate_public_ip_address": self.at("associatePublicIPAddress").flag(),
-            "metadata_options": {"http_endpoint": self.at("metadataOptions.httpEndpoint").text()},
+            "metadata_options": {"http_endpoint": self.at(ENDPOINT).text()},
             "block_device_mappings": self.at("blockDeviceMappings").items().iter().map(volume).collect::<Json>(),
         });
         let _ = blueprint
@@ -91,7 +93,7 @@ impl<'i> Class<'i> {
             .written("image_id", self.selector_place(Selector::Image))
             .written("iam_instance_profile", self.place("role"))
             .written("associate_public_ip_address", self.place("associatePublicIPAddress"))
-            .written("metadata_options", self.place("metadataOptions.httpEndpoint"))
+            .written("metadata_options", self.place(ENDPOINT))
             .written("block_device_mappings", self.place("blockDeviceMappings"));
     }
 
@@ -132,6 +134,7 @@ impl<'i> Class<'i> {
             Some(Flaw::blocker(Cause::BadTemplate, place, format!("{} {what}", self.object.address()), fix))
         };
         let written = self.at("amiFamily").text();
+        let endpoint = self.at(ENDPOINT).text();
         let needs_images = self.is_v1() || written == Some("Custom");
         let mut required =
             [Selector::Subnet, Selector::Group].into_iter().chain(needs_images.then_some(Selector::Image));
@@ -153,6 +156,12 @@ impl<'i> Class<'i> {
                 self.place("amiSelectorTerms"),
                 "has neither an amiFamily nor an alias",
                 "Set amiFamily to that of its images.",
+            )
+        } else if endpoint.is_some_and(|own| !["enabled", "disabled"].contains(&own) && !own.starts_with('$')) {
+            refuse(
+                self.place(ENDPOINT),
+                "has an httpEndpoint that is neither enabled nor disabled",
+                "Set it to enabled.",
             )
         } else if self.is_v1() && written == Some("Ubuntu") {
             let fix = "Set amiFamily: AL2, whose user data Ubuntu's EKS images read too.";

@@ -36,6 +36,24 @@ fn the_defaults_join() {
 }
 
 #[test]
+fn what_is_filled_in_later_is_no_fault() {
+    let text = config("", MANAGED, "");
+    assert_eq!(
+        judged(&[("a.yaml", &text.replace("demo", "${NAME}").replace("eu-west-1", "${REGION}"))], &[]),
+        ["pass"]
+    );
+    let group = format!("amiFamily: AmazonLinux2\nami: ami-1\n{}", changed(CALL, "demo", "<cluster-name>"));
+    assert_eq!(check("", OWN, &group), ["undetermined"]);
+}
+
+#[test]
+fn a_self_managed_groups_commands_are_compressed() {
+    let group = format!("amiFamily: AmazonLinux2\npreBootstrapCommands: [echo {}]", "a".repeat(17_000));
+    assert_eq!(check("", OWN, &group)[0], "pass");
+    assert_eq!(check("", MANAGED, &group)[0], "fail");
+}
+
+#[test]
 fn private_nodes_need_a_nat_gateway_or_endpoints() {
     let (no_nat, private) = ("vpc:\n  nat:\n    gateway: Disable", "privateNetworking: true");
     assert_eq!(check(no_nat, MANAGED, private), ["fail", "network.aws-api at gateway: Disable"]);

@@ -60,6 +60,7 @@ fn a_class_must_be_one_that_karpenter_can_use() {
     let disabled = format!("{CLASS}  metadataOptions:\n    httpEndpoint: disabled\n");
     assert_eq!(alone(&disabled), ["fail", "network.imds at httpEndpoint: disabled"]);
     assert_eq!(edit(&[("a.yaml", &disabled)]), "metadataOptions:\n  httpEndpoint: enabled");
+    assert_eq!(alone(&changed(&disabled, "disabled", "off")), ["fail", "launch.bad-template at httpEndpoint: off"]);
     assert_eq!(alone(&changed(CLASS, "  role: nodes\n", "")), ["fail", "iam.no-credentials at spec:"]);
     assert_eq!(alone(&changed(CLASS, "@latest", "")), ["fail", "launch.bad-template at - alias: al2023"]);
     assert_eq!(
@@ -79,6 +80,7 @@ fn user_data_is_merged_as_karpenter_merges_it() {
         ("al2", script),
         ("al2", MIME),
         ("bottlerocket", toml),
+        ("bottlerocket", "[settings.kubernetes.node-taints]\noverwritten = \"a\""),
     ] {
         assert_eq!(with_user_data(alias, text), ["pass"], "{alias} {text}");
     }
