@@ -15,12 +15,16 @@ pub(crate) fn first_action(text: &str, documents: Option<&[Node]>) -> Option<u64
     by_line.map(|(_, number)| number).or_else(|| documents?.iter().find_map(misread_action))
 }
 
-/// The first line of a script that only Terraform's or Jinja's templates would have. cloud-init renders its own.
+/// The first line of a script that only Terraform's, Jinja's or Go's templates would have. cloud-init renders its own.
 pub(crate) fn first_directive(text: &str) -> Option<u64> {
     let is_directive =
         |line: &str| ["%{ ", "%{~", "%{if ", "%{for ", "{% ", "{%-"].iter().any(|mark| line.contains(mark));
+    let is_format_string = |line: &str| line.contains("=%s") && !line.contains("printf") && !line.contains("format");
     let is_cloud_inits = text.contains("## template:");
-    text.lines().zip(1..).find(|(line, _)| is_directive(line) && !is_cloud_inits).map(|(_, number)| number)
+    text.lines()
+        .zip(1..)
+        .find(|(line, _)| (is_directive(line) || is_format_string(line)) && !is_cloud_inits)
+        .map(|(_, number)| number)
 }
 
 /// Whether a line still has what a program or its reader is to fill in: a variable, `%s` or `<name>`.

@@ -19,7 +19,7 @@ pub(crate) enum Command {
     /// Name the root cause from a failed node's logs
     #[command(after_help = WHY_HELP)]
     Why(Why),
-    /// Say from a Terraform plan or state whether its nodes will join
+    /// Say from a configuration whether its nodes will join
     #[command(after_help = CHECK_HELP)]
     Check(Check),
     /// List the causes, or show the manual page of one
@@ -42,6 +42,8 @@ Examples:
   nodejoin check plan.json network-state.json --paths
   kops get all -o yaml | nodejoin check -
   nodejoin check template.yaml --parameter ClusterName=shop
+  nodejoin check cluster.yaml karpenter.yaml aws-auth.yaml
+  nodejoin check user-data.sh --os al2023@1.33
   nodejoin check /etc/systemd/system --diff
 
 Exit status: 0 nothing blocks the join, 1 something does, 2 the input cannot be checked, 3 undetermined";
@@ -63,7 +65,9 @@ pub(crate) struct Why {
 
 #[derive(Args)]
 pub(crate) struct Check {
-    /// Plans, states, saved `aws ec2 describe-*` output, or folders of them; - reads standard input
+    /// Terraform's plans and states; CloudFormation templates; the files of eksctl, Karpenter, kops, Cluster API and
+    /// kube-aws; aws-auth; user data; systemd units; saved `aws ec2 describe-*` output; or folders of them.
+    /// A hyphen reads standard input
     #[arg(required_unless_present = "root", value_name = "PATH")]
     pub(crate) inputs: Vec<PathBuf>,
     /// Check the image whose root file system is mounted or unpacked here

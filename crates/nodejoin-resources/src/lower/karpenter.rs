@@ -125,7 +125,9 @@ impl Lowering<'_> {
             let message = format!("{} selects no {what} of the input, so Karpenter launches nothing", class.name);
             let fix = format!("Change the selector, or tag the nodes' {what}s {}.", spell(&wanted.join(", ")));
             let flaw = Flaw::blocker(Cause::BadTemplate, class.locate(Some(attribute)), message, fix);
-            part.flaws.push(Flaw { is_blocker: is_whole, ..flaw });
+            let is_hidden = |item: &Item<'_>| item.get("tags") == Value::Unknown;
+            let has_hidden_tags = self.all(&["aws_subnet", "aws_security_group"]).iter().any(is_hidden);
+            part.flaws.push(Flaw { is_blocker: is_whole && !has_hidden_tags, ..flaw });
         }
         Value::String(format!("that {} selects", class.name).into())
     }

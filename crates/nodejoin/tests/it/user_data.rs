@@ -81,6 +81,7 @@ fn a_script_that_only_lies_about_raises_no_alarm() {
 
 #[test]
 fn a_template_is_refused_by_name() {
+    assert_eq!(check_files(&[("boot.sh", changed(SCRIPT, "remote", "%s"))], &["."]).status, 2);
     let outcome = check_files(&[("user-data.tpl", "%{ if on ~}\n#!/bin/bash\n%{ endif ~}\n")], &["."]);
     assert!(outcome.status == 2 && outcome.stderr.contains("user-data.tpl:1: a template"), "{}", outcome.stderr);
 }
