@@ -53,9 +53,12 @@ pub fn judge_kubelet_flag(flag: &str, value: &str, version: Option<KubernetesVer
     }
     let (flag, what) = (flag.replace('_', "-"), format!("the flag {}", quote(flag)));
     match version.filter(|&version| table::starts_after(version)) {
-        Some(version) if table::had_dropped(version, &flag) => vec![missing(&what, version)],
+        Some(version) if table::removal(&flag).is_some_and(|gone| version >= gone) => vec![missing(&what, version)],
         Some(version) if version >= FIRST_TO_REFUSE_LABELS && flag == "--node-labels" => {
             judge_value(&flag, value, Some(version))
+        }
+        Some(_) if flag == "--feature-gates" => {
+            judge_value(&flag, value, version).into_iter().filter(|problem| problem.is_blocker).collect()
         }
         Some(_) => Vec::new(),
         None => {
@@ -88,6 +91,9 @@ pub fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -
     }
     let row = Row::find(Kind::Gate, name);
     let what = format!("the feature gate {}", quote(name));
+    if let (None, Some((version, gone))) = (row, version.zip(table::removal(name))) {
+        return (version >= gone).then(|| missing(&what, version));
+    }
     match (row.zip(version).and_then(|(row, version)| row.answer(version)), value.parse::<bool>()) {
         (Some(Answer::Locked(locked)), Ok(wanted)) if locked != wanted => {
             Some(refused(format!("the kubelet {} has {what} locked to {locked}", version?), format!("Remove {what}.")))
@@ -119,17 +125,17 @@ fn refusal(row: Option<Row>, what: &str, version: Option<KubernetesVersion>) -> 
             Problem::warning(
                 Cause::KubeletConfig,
                 format!("{what} is gone by Kubernetes {gone}, and a kubelet without it exits"),
-                removal(what),
+                advice(what),
             )
         }),
     }
 }
 
 fn missing(what: &str, version: KubernetesVersion) -> Problem {
-    refused(format!("the kubelet {version} does not have {what}, and exits when given it"), removal(what))
+    refused(format!("the kubelet {version} does not have {what}, and exits when given it"), advice(what))
 }
 
-fn removal(what: &str) -> String {
+fn advice(what: &str) -> String {
     format!("Remove {what} from the kubelet's settings.")
 }
 

@@ -7,20 +7,7 @@ use crate::KubernetesVersion;
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("../../data/kubelet.tsv")));
 
-/// Removals in versions that the table has no column for, dated from Kubernetes' changelog.
-const REMOVALS: [(u16, &str); 3] = [
-    (
-        26,
-        "--add-dir-header --alsologtostderr --log-backtrace-at --log-dir --log-file --log-file-max-size --logtostderr \
-         --one-output --skip-headers --skip-log-headers --stderrthreshold",
-    ),
-    (27, "--container-runtime --master-service-namespace aws"),
-    (35, "--pod-infra-container-image"),
-];
-
-/// Removals before the table's oldest version, dated likewise.
-const EARLY_REMOVALS: [(u16, &str); 3] =
-    [(8, "--api-servers"), (10, "--require-kubeconfig"), (15, "--allow-privileged")];
+const REMOVALS: &str = include_str!("../../data/removals.txt");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -81,9 +68,10 @@ pub(super) fn starts_after(version: KubernetesVersion) -> bool {
     TABLE.versions.first().is_some_and(|&first| version < first)
 }
 
-/// Whether such a version is known to lack `flag`.
-pub(super) fn had_dropped(version: KubernetesVersion, flag: &str) -> bool {
-    EARLY_REMOVALS.iter().any(|&(minor, name)| name == flag && version.minor >= minor)
+/// The first version without `name`, where the table does not show it.
+pub(super) fn removal(name: &str) -> Option<KubernetesVersion> {
+    let mut rows = REMOVALS.lines().filter(|row| !row.starts_with('#'));
+    KubernetesVersion::parse(rows.find(|row| row.split(' ').any(|own| own == name))?)
 }
 
 impl Row {
@@ -99,7 +87,7 @@ impl Row {
     pub(super) fn answer(self, version: KubernetesVersion) -> Option<Answer> {
         let (_, older) = self.answers().filter(|&(tried, _)| tried <= version).last()?;
         let newer = self.answers().find(|&(tried, _)| tried >= version).map(|(_, answer)| answer);
-        match self.removal() {
+        match removal(self.name) {
             Some(removal) if version >= removal => Some(Answer::Rejected),
             Some(_) => Some(older),
             None => newer.filter(|&newer| newer == older),
@@ -111,12 +99,7 @@ impl Row {
         let final_refusals = || {
             self.answers().collect::<Vec<_>>().into_iter().rev().take_while(|&(_, answer)| answer == Answer::Rejected)
         };
-        self.removal().or_else(|| final_refusals().last().map(|(version, _)| version))
-    }
-
-    fn removal(self) -> Option<KubernetesVersion> {
-        let &(minor, _) = REMOVALS.iter().find(|(_, names)| names.split_whitespace().any(|name| name == self.name))?;
-        Some(KubernetesVersion { minor })
+        removal(self.name).or_else(|| final_refusals().last().map(|(version, _)| version))
     }
 
     fn answers(self) -> impl Iterator<Item = (KubernetesVersion, Answer)> {

@@ -20,7 +20,8 @@ fn a_setting_is_refused_from_the_version_that_drops_it() {
         ("--cloud-provider=aws", "1.26", "1.27"),
         ("--iptables-drop-bit=15", "1.30", "1.31"),
         ("--pod-infra-container-image=a", "1.34", "1.35"),
-        ("--feature-gates=DynamicKubeletConfig=false", "1.25", "1.29"),
+        ("--feature-gates=DynamicKubeletConfig=false", "1.25", "1.26"),
+        ("--feature-gates=NodeLease=true", "1.22", "1.23"),
         ("--feature-gates=CPUManager=false", "1.25", "1.29"),
     ] {
         expect_arguments(arguments, last_good, "pass");
@@ -32,7 +33,7 @@ fn a_setting_is_refused_from_the_version_that_drops_it() {
 fn outside_the_table_there_are_only_warnings() {
     expect_arguments("--no-such-flag value", "1.31", DOUBTFUL);
     expect_arguments("--feature-gates=NoSuchGate=true", "1.31", DOUBTFUL);
-    expect_arguments("--feature-gates=DynamicKubeletConfig=false", "1.27", DOUBTFUL);
+    expect_arguments("--feature-gates=SeccompDefault=true", "1.27", DOUBTFUL);
     expect_arguments("--network-plugin=cni", "", DOUBTFUL);
     expect_arguments("--network-plugin=cni", "1.99", DOUBTFUL);
     expect_arguments("--max-pods=20 --from-the-future", "1.99", "pass");

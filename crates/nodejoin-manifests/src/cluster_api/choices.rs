@@ -6,16 +6,17 @@ use nodejoin_infra::image::{Architecture, InstanceType};
 use nodejoin_infra::model::Flaw;
 
 use super::launch::Launch;
-use crate::installed::Field;
+use crate::installed::{Field, Placement};
 
 impl Launch<'_, '_> {
-    pub(super) fn subnets(&self, flaws: &mut Vec<Flaw>) -> Vec<String> {
-        let Some((_, network)) = &self.cluster.base else { return vec![UNKNOWN.to_owned()] };
+    /// Those that it may be put in, and how to choose among them if they exist already.
+    pub(super) fn subnets(&self, flaws: &mut Vec<Flaw>) -> (Vec<String>, Option<Placement>) {
+        let Some((_, network)) = &self.cluster.base else { return (vec![UNKNOWN.to_owned()], None) };
         let (machine, pool) = (self.machines.spec, self.pool.unwrap_or(self.spec));
         let single = Some(self.spec.at("subnet")).filter(|subnet| subnet.is_set());
         let references: Vec<_> = pool.at("subnets").or(pool.at("subnetIDs")).items().chain(single).collect();
         if !references.is_empty() {
-            return references.into_iter().map(|reference| network.named(reference)).collect();
+            return (references.into_iter().map(|reference| network.named(reference)).collect(), None);
         }
         let zones = pool.at("availabilityZones").or(Field::of(self.machines.owner, "spec.failureDomains"));
         let zone = machine.at("failureDomain").or(self.spec.at("failureDomain"));
@@ -23,18 +24,21 @@ impl Launch<'_, '_> {
         let (public, wish) = (self.spec.at("publicIP"), pool.at("availabilityZoneSubnetType").spelling());
         let is_public = public.is_on() || wish == "public";
         let mut chosen = network.choose(is_public, &names);
-        if chosen.is_empty() && self.pool.is_some() && !names.is_empty() && matches!(wish, "" | "all") {
+        // A pool that names its zones takes whatever they have.
+        let takes_any = self.pool.is_some() && !names.is_empty() && matches!(wish, "" | "all");
+        if chosen.is_empty() && takes_any {
             chosen = network.choose(true, &names);
         }
-        if chosen.is_empty() && !network.subnets.is_empty() {
-            let kind = if is_public { "public" } else { "private" };
-            let within = if names.is_empty() { String::new() } else { format!(" in {}", names.join(" or ")) };
-            let message =
-                format!("{} needs a {kind} subnet{within}, and the cluster has none", self.machines.owner.address());
-            let fix = "Add such a subnet to the cluster's network, or change publicIP or the zone.";
-            flaws.push(public.or(zone).or(zones).blocker(Cause::BadTemplate, message, fix));
+        let (owner, kind) = (self.machines.owner.address(), if is_public { "public" } else { "private" });
+        let within = if names.is_empty() { String::new() } else { format!(" in {}", names.join(" or ")) };
+        let message = format!("{owner} needs a {kind} subnet{within}, and the cluster has none");
+        let fix = "Add such a subnet to the cluster's network, or change publicIP or the zone.";
+        let lack = public.or(zone).or(zones).blocker(Cause::BadTemplate, message, fix);
+        if chosen.is_empty() {
+            flaws.extend((!network.subnets.is_empty()).then_some(lack));
+            return (chosen, None);
         }
-        chosen
+        (chosen, (!takes_any).then_some(Placement { is_public, lack }))
     }
 
     /// The provider picks an image for the type's architecture.

@@ -44,7 +44,7 @@ impl<'a, 'i> Launch<'a, 'i> {
             of_pool("mixedInstancesPolicy.overrides").items().filter_map(|own| own.at("instanceType").value());
         let types = Some(overrides.collect::<Vec<_>>()).filter(|types| !types.is_empty());
         let (role, profile) = self.identity(&mut installation.blueprint).unzip();
-        let subnets = self.subnets(&mut flaws);
+        let (subnets, placement) = self.subnets(&mut flaws);
         // With a launch template the provider always names an image, and so must bring the bootstrap too.
         let is_node_group = self.is_managed && (!spec.is_set() || self.bootstrap.is_none());
         let (resource, arguments) = if is_node_group {
@@ -80,7 +80,8 @@ impl<'a, 'i> Launch<'a, 'i> {
         flaws.extend(self.vault_flaw(installer.vault));
         let version = self.machines.version(self.cluster);
         flaws.extend(of_pool("labels").entries().flat_map(|label| kubelet::pair("node-labels", label, version)));
-        let name = self.machines.owner.address();
+        let name = installation.blueprint.free_name(&self.machines.owner.address());
+        installation.placements.extend(placement.map(|placement| (name.clone(), placement)));
         let part = installation.add_pool((resource, &name), (&self.cluster.plane, installer), arguments, &fields);
         part.flaws = flaws;
         part.assumptions.push("the instances' roles, taken to be as clusterawsadm makes them".to_owned());

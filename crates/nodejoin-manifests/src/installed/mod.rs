@@ -2,6 +2,7 @@
 
 mod field;
 pub(crate) mod kubelet;
+mod placement;
 pub(crate) mod ranges;
 pub(crate) mod rollout;
 
@@ -16,6 +17,7 @@ use nodejoin_resources::{Inventory, Item, Lowering, Resource, Source};
 use serde_json::{Value as Json, json};
 
 pub(crate) use self::field::Field;
+pub(crate) use self::placement::Placement;
 use crate::blueprint::{Blueprint, Draft};
 use crate::{Input, Kind, Object, ReadError};
 
@@ -29,6 +31,8 @@ pub(crate) type Wording = fn(Item<'_>, &Remedy) -> Option<(String, &'static str)
 pub(crate) struct Installation {
     pub(crate) blueprint: Blueprint,
     pub(crate) parts: Vec<Part>,
+    /// By the name of their pool.
+    pub(crate) placements: HashMap<String, Placement>,
     planes: Vec<ControlPlane>,
     /// By the name of their pool, each with the name of its control plane.
     installers: HashMap<String, (Installer, String)>,
@@ -67,8 +71,8 @@ pub(crate) enum Plugin {
 
 impl Installation {
     pub(crate) fn new(wording: Wording, export: Option<&'static str>) -> Self {
-        let (blueprint, parts, planes, installers) = Default::default();
-        Self { blueprint, parts, planes, installers, wording, export }
+        let (blueprint, parts, placements, planes, installers) = Default::default();
+        Self { blueprint, parts, placements, planes, installers, wording, export }
     }
 
     pub(crate) fn add_control_plane(&mut self, plane: &ControlPlane) {
@@ -165,6 +169,16 @@ impl Source for Installation {
             }
         }
         model.parts.extend_from_slice(&self.parts);
+        for at in 0..model.pools.len() {
+            let pool = &model.pools[at];
+            let Some(placement) = self.placements.get(&pool.origin.name) else { continue };
+            let chosen = placement.choose(&pool.subnets, model);
+            if chosen.is_empty() {
+                let part = Part::new(SubjectKind::Pool, &pool.origin.name, &Stage::JOIN_PATH);
+                model.parts.push(Part { flaws: vec![placement.lack.clone()], ..part });
+            }
+            model.pools[at].subnets = chosen;
+        }
     }
 
     fn fix(&self, inventory: &Inventory<'_>, site: &Origin, remedy: &Remedy) -> Option<(String, Vec<String>)> {

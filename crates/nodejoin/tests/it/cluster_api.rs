@@ -1,5 +1,7 @@
 //! `check` on Cluster API, from a healthy kubeadm cluster and the same on EKS.
 
+use serde_json::json;
+
 use crate::edits::Edited;
 
 const BASE: &str = "  region: eu-central-1\n";
@@ -57,6 +59,31 @@ fn the_secret_must_be_within_reach() {
         (&[], "pass network.registry?", ""),
         (&[ssm], "fail network.aws-api", ""),
         (&[("scheme: internal", "scheme: internet-facing")], "fail api.unreachable", ""),
+    ]);
+}
+
+#[test]
+fn of_existing_subnets_a_machine_takes_the_private_ones() {
+    let subnet = |id| json!({"SubnetId": id, "VpcId": "vpc-1", "MapPublicIpOnLaunch": false});
+    let table = |id, subnet, gateway| {
+        let routes = json!([{"DestinationCidrBlock": "0.0.0.0/0", "GatewayId": gateway}]);
+        json!({"RouteTableId": id, "VpcId": "vpc-1", "Associations": [{"SubnetId": subnet}], "Routes": routes})
+    };
+    let saved = json!({
+        "Subnets": [subnet("subnet-1"), subnet("subnet-2")],
+        "RouteTables": [table("rtb-1", "subnet-1", "igw-1"), table("rtb-2", "subnet-2", "nat-1")],
+        "NatGateways": [{"NatGatewayId": "nat-1", "SubnetId": "subnet-1"}],
+    });
+    let network =
+        format!("{BASE}  network:\n    vpc: {{id: vpc-1}}\n    subnets: [{{id: subnet-1}}, {{id: subnet-2}}]\n");
+    healthy().edit(&[(BASE, &network)]).with("saved.json", &saved.to_string()).expect(&[
+        (&[], "pass", ""),
+        (&[(", {id: subnet-2}", "")], "fail launch.bad-template", ""),
+        (
+            &[(WORKER, "      subnet: {id: subnet-1}\n      iamInstanceProfile: nodes.")],
+            "fail api.unreachable",
+            "subnet",
+        ),
     ]);
 }
 

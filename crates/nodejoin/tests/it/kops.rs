@@ -79,6 +79,8 @@ fn settings() {
         (&[("GracefulNodeShutdown", "PodSecurity")], refused, "PodSecurity"),
         (&[("anonymousAuth: false", "networkPluginName: cni")], refused, "networkPluginName"),
         (&[("anonymousAuth: false", "networkPluginName: cni"), ("1.30.2", "1.23.5")], "pass", ""),
+        (&[("GracefulNodeShutdown", "PodPriority"), ("1.30.2", "1.18.3")], refused, "PodPriority"),
+        (&[("GracefulNodeShutdown", "PodPriority"), ("1.30.2", "1.17.3")], "pass", ""),
         (&[("anonymousAuth: false", "allowPrivileged: true")], "pass", ""),
         (&[(GROUP, "  kubelet:\n    allowPrivileged: true\n")], refused, "allowPrivileged"),
         (&[(GROUP, "  taints: [dedicated=gpu]\n")], refused, "taints"),
