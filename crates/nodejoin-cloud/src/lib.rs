@@ -4,6 +4,7 @@
 
 pub mod aws;
 pub mod kubernetes;
+pub mod own;
 
 use std::{io, iter};
 

@@ -3,6 +3,8 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 mod diagnose;
+mod follower;
+mod notice;
 mod observe;
 mod read;
 mod rules;
@@ -14,6 +16,9 @@ use std::io::{self, Read};
 use nodejoin_core::Report;
 use nodejoin_input::Visitor;
 
+pub use crate::diagnose::{Nature, Outlook};
+pub use crate::follower::Follower;
+pub use crate::notice::{Notice, State};
 use crate::observe::Observer;
 pub use crate::rules::{InvalidRules, Rules};
 use crate::timeline::{Recorder, Track};

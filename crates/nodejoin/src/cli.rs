@@ -1,10 +1,16 @@
 //! The command line. Commands, flags and exit statuses are public: they may be added to, never changed.
 
+#[cfg(all(unix, feature = "cloud"))]
+mod boot;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use nodejoin_infra::Ignore;
 use nodejoin_infra::image::Image;
+
+#[cfg(all(unix, feature = "cloud"))]
+pub(crate) use self::boot::Boot;
 
 /// Says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 #[derive(Parser)]
@@ -22,6 +28,10 @@ pub(crate) enum Command {
     /// Say from a configuration whether its nodes will join
     #[command(after_help = CHECK_HELP)]
     Check(Check),
+    /// On a node: heal its boot, and say why if it cannot join
+    #[cfg(all(unix, feature = "cloud"))]
+    #[command(subcommand)]
+    Boot(Boot),
     /// List the causes, or show the manual page of one
     #[command(after_help = EXPLAIN_HELP)]
     Explain(Explain),
@@ -58,6 +68,10 @@ pub(crate) struct Why {
     /// Logs, bundles or folders, in any form; - reads standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
+    /// Diagnose this machine, from its logs and a few probes; needs root
+    #[cfg(all(unix, feature = "cloud"))]
+    #[arg(long, conflicts_with = "paths")]
+    pub(crate) local: bool,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: ReportFormat,

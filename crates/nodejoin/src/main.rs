@@ -19,6 +19,8 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Why(arguments) => command::why::run(&arguments),
         Command::Check(arguments) => command::check::run(&arguments),
+        #[cfg(all(unix, feature = "cloud"))]
+        Command::Boot(command) => command::boot::run(&command),
         Command::Explain(arguments) => command::explain::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {

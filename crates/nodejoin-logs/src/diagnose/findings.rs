@@ -22,12 +22,16 @@ impl Findings {
         for link in &diagnosis.chain {
             let finding = finding(diagnosis, link, link.parent.map(|parent| ids[parent].clone()));
             ids.push(finding.id.clone());
-            match self.0.iter_mut().find(|known| known.id == finding.id) {
-                Some(known) => merge(known, finding),
-                None => self.0.push(finding),
-            }
+            self.push(finding);
         }
         diagnosis.root().and(ids.into_iter().next())
+    }
+
+    pub(super) fn push(&mut self, finding: Finding) {
+        match self.0.iter_mut().find(|known| known.id == finding.id) {
+            Some(known) => merge(known, finding),
+            None => self.0.push(finding),
+        }
     }
 
     pub(super) fn into_sorted(mut self) -> Vec<Finding> {

@@ -5,8 +5,10 @@ mod calls;
 mod causality;
 mod findings;
 mod node;
+mod outlook;
 mod progress;
 mod standing;
+mod testimony;
 mod trouble;
 mod undecided;
 mod unit_troubles;
@@ -17,6 +19,7 @@ use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
 
 use self::findings::Findings;
 use self::node::Diagnosis;
+pub use self::outlook::{Nature, Outlook};
 use crate::rules::Step;
 use crate::timeline::Timeline;
 
@@ -31,7 +34,15 @@ pub(crate) fn report(timelines: &[Timeline]) -> Report {
     let (mut nodes, mut next) = (Vec::new(), Vec::new());
     let mut alike = HashMap::default();
     for diagnosis in timelines.iter().map(Diagnosis::of) {
-        let node = node(&diagnosis, findings.add(&diagnosis));
+        let node = if let Some(testimony) = testimony::that_stands(&diagnosis) {
+            let (node, told) = testimony::judge(testimony, &diagnosis);
+            for finding in told {
+                findings.push(finding);
+            }
+            node
+        } else {
+            node(&diagnosis, findings.add(&diagnosis))
+        };
         if node.verdict == Verdict::Undetermined {
             let count: &mut usize = alike.entry(node.remaining.clone()).or_default();
             *count += 1;
@@ -106,7 +117,7 @@ fn unchecked(timelines: &[Timeline], verdict: Verdict) -> Vec<Text> {
             "instances that never registered: kubectl does not list them",
         ),
         (
-            timelines.iter().all(|timeline| timeline.entries.is_empty()),
+            timelines.iter().all(|timeline| timeline.entries.is_empty() && timeline.testimony.is_none()),
             "everything: no line is known to bear on a node's join",
         ),
     ];

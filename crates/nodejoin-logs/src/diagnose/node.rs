@@ -93,7 +93,7 @@ fn lasting_faults<'t>(faults: Vec<Fault<'t>>, timeline: &Timeline, progress: &Pr
 }
 
 fn lasting_symptoms<'t>(mut symptoms: Vec<Symptom<'t>>, progress: &Progress<'_>) -> Vec<Symptom<'t>> {
-    symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry));
+    symptoms.retain(|symptom| !progress.got_past(symptom.blocks, symptom.entry) && !progress.is_echo(symptom));
     symptoms.sort_by_key(|symptom| (symptom.causes.is_empty(), symptom.blocks, symptom.causes.len()));
     symptoms
 }

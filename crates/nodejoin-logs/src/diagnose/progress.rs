@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use nodejoin_core::Cause;
 
 use super::calls;
-use super::trouble::Fault;
+use super::trouble::{Fault, Symptom};
 use super::units::Units;
 use crate::observe::Kind;
 use crate::rules::{Condition, Meaning, Role, Signature, Speaker, Step, clue};
@@ -18,6 +18,8 @@ const SETTLED: Elapsed = Elapsed::seconds(60);
 
 /// Retries back off to five minutes at most. A fault that its program has not repeated for twice that is over.
 const LAPSED: Elapsed = Elapsed::seconds(600);
+
+const CACHE_LAG: Elapsed = Elapsed::seconds(10);
 
 /// Calls fail now and then on any network. After one has worked, it takes this many failures to count.
 const RELAPSE: u64 = 3;
@@ -70,6 +72,11 @@ impl<'t> Progress<'t> {
         self.proofs(step).next().is_some()
     }
 
+    /// The last step that any line shows passed.
+    pub(super) fn furthest(&self) -> Step {
+        self.milestones.iter().map(|(step, _)| *step).max().unwrap_or(Step::Launch)
+    }
+
     fn find_ready(&self) -> Option<&'t Entry> {
         let stands = |ready: &&Entry| {
             let mut not_ready = self.entries.iter().filter(|entry| entry.observation.is_clue(clue::NOT_READY));
@@ -91,6 +98,12 @@ impl<'t> Progress<'t> {
                 !took_turns || proof.outlasted(trouble).is_some_and(|elapsed| elapsed >= SETTLED)
             }
         })
+    }
+
+    /// A kubelet that has just registered misses its Node until its cache has caught up.
+    pub(super) fn is_echo(&self, symptom: &Symptom<'_>) -> bool {
+        let is_just_before = |proof| symptom.entry.outlasted(proof).is_some_and(|elapsed| elapsed < CACHE_LAG);
+        symptom.blocks == Step::Register && self.proofs(Step::Register).any(|(_, proof)| is_just_before(proof))
     }
 
     pub(super) fn has_healed(&self, fault: &Fault<'_>) -> bool {

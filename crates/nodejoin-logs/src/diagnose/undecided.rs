@@ -11,20 +11,24 @@ const FEW: usize = 4;
 
 /// The causes that fit: those of the most telling symptom, or else all that lie ahead of the node.
 pub(super) fn remaining(diagnosis: &Diagnosis<'_>) -> Vec<Cause> {
+    // A node that was Ready and is no more may have lost anything since its bootstrap.
+    let can_relapse = |cause: &Cause| (Stage::Network..=Stage::Ready).contains(&cause.stage());
+    match diagnosis.symptoms.first() {
+        Some(symptom) if !symptom.causes.is_empty() => symptom.causes.clone(),
+        _ if diagnosis.progress.has_passed(Step::Ready) => Cause::ALL.iter().copied().filter(can_relapse).collect(),
+        _ => ahead(|step| diagnosis.progress.has_passed(step)),
+    }
+}
+
+/// The causes that can still stop a node.
+pub(super) fn ahead(has_passed: impl Fn(Step) -> bool) -> Vec<Cause> {
     let is_ahead = |cause: &Cause| match cause.stage() {
         Stage::Rollout => false,
         // Image pulls and the network plugin need these until the node is Ready.
         Stage::Network | Stage::Iam => true,
-        stage => !diagnosis.progress.has_passed(Step::proving(stage)),
+        stage => !has_passed(Step::proving(stage)),
     };
-    // A node that was Ready and is no more may have lost anything since its bootstrap.
-    let can_relapse = |cause: &Cause| (Stage::Network..=Stage::Ready).contains(&cause.stage());
-    let all = Cause::ALL.iter().copied();
-    match diagnosis.symptoms.first() {
-        Some(symptom) if !symptom.causes.is_empty() => symptom.causes.clone(),
-        _ if diagnosis.progress.has_passed(Step::Ready) => all.filter(can_relapse).collect(),
-        _ => all.filter(is_ahead).collect(),
-    }
+    Cause::ALL.iter().copied().filter(is_ahead).collect()
 }
 
 /// The commands that decide between `remaining`, the most decisive first.

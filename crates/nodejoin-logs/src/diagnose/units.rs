@@ -21,7 +21,8 @@ pub(super) enum Unit<'t> {
 
 impl<'t> Unit<'t> {
     fn of(entry: &'t Entry) -> Option<Self> {
-        let name = entry.name("unit")?;
+        // The agent's unit fails because the join did, never the other way round.
+        let name = entry.name("unit").filter(|name| *name != "nodejoin-boot.service")?;
         let stem = name.trim_end_matches(".service");
         Some(match stem.to_ascii_lowercase().as_str() {
             "kubelet"

@@ -21,9 +21,9 @@ pub(super) struct Endpoint<'a> {
 const MOST_ADDRESSES: usize = 64;
 const LONGEST_ADDRESS: usize = 4096;
 
-/// The words that Go, curl, Python and etcd put before an address.
+/// The words that Go, curl, Python, etcd and `boot decrypt` put before an address.
 static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-    let leads = r#"(?i-u)https?://|dial tcp[46]?:? (?:lookup )?|resolve host:? '?|connect(?:ing|ion)? to (?:the server )?|host='|addr: ?"|->"#;
+    let leads = r#"(?i-u)https?://|dial tcp[46]?:? (?:lookup )?|resolve host:? '?|connect(?:ing|ion)? to (?:the server )?|kms:Decrypt failed: |host='|addr: ?"|->"#;
     Regex::new(leads).expect("the tests compile this pattern")
 });
 

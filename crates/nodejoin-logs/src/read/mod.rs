@@ -35,6 +35,12 @@ pub(crate) struct Header<'a> {
     pub(crate) from_pod: bool,
 }
 
+impl<'a> Header<'a> {
+    pub(crate) fn machine(&self) -> Option<&'a [u8]> {
+        self.host.or(self.instance.map(str::as_bytes))
+    }
+}
+
 /// One line that one program wrote.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record<'a> {
@@ -90,13 +96,13 @@ pub(crate) fn read(bytes: impl Read, sink: &mut impl Sink) -> io::Result<()> {
 
 /// Tells the form of each line by itself, since a paste may mix them and put a prompt above any.
 #[derive(Default)]
-struct Decoder {
+pub(crate) struct Decoder {
     journal: Journal,
     console: Console,
 }
 
 impl Decoder {
-    fn line(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) {
+    pub(crate) fn line(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) {
         let record = Record::parse(Some(number), line, Header::default());
         if record.header.program.is_some() && !self.journal.is_within_message() {
             self.console.flush(sink);

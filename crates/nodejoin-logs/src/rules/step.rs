@@ -1,10 +1,10 @@
 use nodejoin_core::Stage;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A point that every joining node passes and that logs can show, in order.
 ///
 /// Stages sort causes; steps sort events. They differ because a stage such as `network` can stop a node at any step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Step {
     /// An instance exists.

@@ -5,8 +5,17 @@ use std::collections::hash_map::Entry as Slot;
 use foldhash::HashMap;
 
 use super::{Entry, Timeline, Track, names};
+use crate::notice::Testimony;
 use crate::rules::{Step, clue};
 use crate::time::WallTime;
+
+/// For tracks that are known to be one machine's, whatever it called itself.
+pub(crate) fn of_one_machine(tracks: impl Iterator<Item = Track>) -> Timeline {
+    let mut machine = Machine::default();
+    tracks.filter(|track| !track.is_listed).for_each(|track| machine.push(track));
+    machine.names.extend(machine.tracks.iter().find_map(|track| track.hosts.last().cloned()));
+    machine.into_timeline()
+}
 
 #[derive(Default)]
 pub(super) struct Machine {
@@ -71,6 +80,7 @@ impl Machine {
         let mut index: HashMap<_, usize> = HashMap::default();
         for track in self.tracks.into_iter().filter(|track| !is_before_cut(track.boot.map(|boot| boot.ended))) {
             timeline.speakers.extend(track.speakers);
+            timeline.testimony = Testimony::last_of(timeline.testimony.into_iter().chain(track.testimony));
             for entry in track.entries.into_iter().filter(|entry| !is_before_cut(entry.ended_at())) {
                 match index.entry((entry.observation.clone(), entry.speaker.clone())) {
                     Slot::Occupied(slot) => Entry::merge(&mut timeline.entries[*slot.get()], entry),

@@ -16,9 +16,11 @@ use foldhash::HashSet;
 
 pub(crate) use self::entry::Entry;
 pub(crate) use self::fleet::by_node;
+pub(crate) use self::machine::of_one_machine;
 pub(crate) use self::names::is_instance_id;
 pub(crate) use self::recorder::Recorder;
 pub(crate) use self::track::Track;
+use crate::notice::Testimony;
 use crate::rules::Speaker;
 
 /// What the input shows of one node's last boot.
@@ -28,6 +30,8 @@ pub(crate) struct Timeline {
     pub(crate) entries: Vec<Entry>,
     /// Everyone who wrote a line, whether or not it showed anything.
     pub(crate) speakers: HashSet<Speaker>,
+    /// The last word of `nodejoin boot`.
+    pub(crate) testimony: Option<Testimony>,
     pub(crate) had_earlier_boots: bool,
     /// The node is known only from what `kubectl` printed.
     pub(crate) is_only_listed: bool,

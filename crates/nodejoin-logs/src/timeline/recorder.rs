@@ -10,15 +10,17 @@ use nodejoin_core::Text;
 use super::entry::{Log, Moment};
 use super::segment::{Line, Opening, Segment};
 use super::{Track, boots, names};
+use crate::notice::{Collector, Notice};
 use crate::observe::{Heard, Listener, Observation, Observer, normalise};
 use crate::read::{Header, Record, Sink};
-use crate::rules::{Role, clue};
+use crate::rules::{Role, Speaker, clue};
 
 /// The most hosts and boots that one file may hold.
 const MOST_SEGMENTS: usize = 5000;
 
 pub(crate) struct Recorder<'o, 'r> {
     listener: Listener<'o, 'r>,
+    notices: Collector,
     path: Rc<str>,
     shown_path: Text,
     is_pod_log: bool,
@@ -31,6 +33,7 @@ impl<'o, 'r> Recorder<'o, 'r> {
     pub(crate) fn new(observer: &'o mut Observer<'r>, path: &str, file: usize) -> Self {
         Self {
             listener: Listener::new(observer),
+            notices: Collector::new(),
             path: path.into(),
             shown_path: Text::new(path),
             is_pod_log: names::is_dumped_pod_log(path),
@@ -57,6 +60,17 @@ impl<'o, 'r> Recorder<'o, 'r> {
         self.logged.segments.len() + self.listed.nodes.len() > MOST_SEGMENTS
     }
 
+    pub(crate) fn tracks_so_far(&self) -> Vec<Track> {
+        boots::last_of_each_machine(&self.path, self.logged.segments.clone())
+    }
+
+    fn file_notice(&mut self, notice: Notice, line: Option<u64>, record: &Record<'_>) {
+        self.logged.turn_to(record.header.machine().or(notice.node.as_deref().map(str::as_bytes)));
+        let segment = self.logged.current();
+        segment.hear(&Speaker::Unknown, self.now);
+        segment.add_notice(notice, &self.shown_path, line, record);
+    }
+
     pub(crate) fn into_tracks(self) -> Vec<Track> {
         let mut tracks = boots::last_of_each_machine(&self.path, self.logged.segments);
         tracks.extend(self.listed.nodes.into_values().map(|segment| Track::listed(&self.path, segment)));
@@ -78,13 +92,19 @@ impl Sink for Recorder<'_, '_> {
         };
         self.now.record += 1;
         self.now.stamp = record.header.stamp;
+        let (opens_notice, notice) = self.notices.take(record.line, record.text);
+        if let Some((line, notice)) = notice {
+            return self.file_notice(notice, line, record);
+        } else if opens_notice {
+            return;
+        }
         let Heard { speaker, is_prompt, message, observations } = self.listener.hear(record);
         let line =
             Line { file: &self.shown_path, record: Record { message, ..*record }, speaker: &speaker, moment: self.now };
         if is_prompt || record.header.program.is_some() {
             self.listed.section = None;
         }
-        self.logged.turn_to(record.header.host.or(record.header.instance.map(str::as_bytes)));
+        self.logged.turn_to(record.header.machine());
         for observation in observations {
             self.logged.notice_boot(observation, record);
             match self.listed.subject_of(observation) {

@@ -5,6 +5,7 @@ use nodejoin_core::{Evidence, Text};
 
 use super::entry::{Moment, Span};
 use super::{Entry, names};
+use crate::notice::{Notice, Testimony};
 use crate::observe::{Kind, Observation, normalise};
 use crate::read::Record;
 use crate::rules::{Meaning, Role, Speaker};
@@ -23,7 +24,7 @@ pub(super) enum Opening {
 }
 
 /// What one file shows of one host name in one boot.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Segment {
     pub(super) host: Option<String>,
     /// A line under that name came from a program on the join path. Until one does, the name may be that of some other
@@ -36,6 +37,7 @@ pub(super) struct Segment {
     pub(super) span: Option<Span>,
     pub(super) entries: Vec<Entry>,
     pub(super) speakers: HashSet<Speaker>,
+    pub(super) testimony: Option<Testimony>,
     latest_speaker: Option<Speaker>,
     index: HashMap<(Rc<Observation>, Speaker), usize>,
     /// For each kind, how many entries it has and the latest.
@@ -77,6 +79,18 @@ impl Segment {
             }
             self.latest_speaker = Some(speaker.clone());
         }
+    }
+
+    /// `line` is where the notice starts, and `record` where it ends.
+    pub(super) fn add_notice(&mut self, notice: Notice, file: &Text, line: Option<u64>, record: &Record<'_>) {
+        let text = Text::new(&notice.to_line()).around(0, LONGEST_QUOTE);
+        let excerpt = notice.detail.evidence.as_deref().map_or(text.clone(), Text::new).around(0, LONGEST_EXCERPT);
+        let evidence = Evidence { file: file.clone(), line, text, excerpt, count: 1, context: Vec::new() };
+        // Some images copy the journal to the console, but only in part, and without the date.
+        let is_in_journal = record.header.program.is_some() && record.header.stamp.wall.is_some();
+        let later = Testimony { notice, evidence, is_in_journal };
+        self.testimony = Testimony::last_of(self.testimony.take().into_iter().chain([later]));
+        self.host_is_node = true;
     }
 
     pub(super) fn add(&mut self, observation: &Rc<Observation>, line: &Line<'_>) {

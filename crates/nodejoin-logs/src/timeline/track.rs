@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::segment::Segment;
 use super::{Entry, names};
+use crate::notice::Testimony;
 use crate::rules::{Role, Speaker, clue};
 use crate::time::WallTime;
 
@@ -19,6 +20,7 @@ pub(crate) struct Track {
     pub(super) is_listed: bool,
     pub(super) entries: Vec<Entry>,
     pub(super) speakers: HashSet<Speaker>,
+    pub(super) testimony: Option<Testimony>,
     /// Known if the file has the boot from its start.
     pub(super) boot: Option<Boot>,
     pub(super) had_earlier_boots: bool,
@@ -52,6 +54,7 @@ impl Track {
             }
             track.entries.extend(segment.entries);
             track.speakers.extend(segment.speakers);
+            track.testimony = Testimony::last_of(track.testimony.into_iter().chain(segment.testimony));
         }
         if track.hosts.is_empty() {
             track.hosts.extend(earlier.iter().rev().find_map(|segment| segment.host.clone()));
@@ -74,7 +77,7 @@ impl Track {
     }
 
     pub(super) fn shows_join(&self) -> bool {
-        self.entries.iter().any(Entry::bears_on_join)
+        self.testimony.is_some() || self.entries.iter().any(Entry::bears_on_join)
     }
 
     pub(super) fn has_clue(&self, name: &str) -> bool {
@@ -85,7 +88,8 @@ impl Track {
     pub(super) fn mentioned_name(&self) -> Option<&str> {
         let is_own = |entry: &&Entry| entry.observation.is_clue(clue::HOSTNAME) || entry.speaker.is(Role::Kubelet);
         let mut latest_first = self.entries.iter().rev().filter(is_own).filter_map(|entry| entry.name("node"));
-        latest_first.find(|name| !names::is_placeholder(name))
+        let told = self.testimony.as_ref().and_then(|testimony| testimony.notice.node.as_deref());
+        told.or_else(|| latest_first.find(|name| !names::is_placeholder(name)))
     }
 
     /// Whether it looks at nodes from outside, and so may bear on any of them. So may lines of unknown origin.
@@ -97,7 +101,7 @@ impl Track {
             self.speakers.iter().any(|speaker| speaker.is(Role::Controller))
                 || !self.speakers.iter().any(Speaker::is_on_node)
         };
-        is_outside && names::machine_folder(&self.path).is_none()
+        is_outside && self.testimony.is_none() && names::machine_folder(&self.path).is_none()
     }
 }
 

@@ -1,5 +1,7 @@
 //! One file for each command: it wires readers to rules and rules to output.
 
+#[cfg(all(unix, feature = "cloud"))]
+pub(crate) mod boot;
 pub(crate) mod check;
 pub(crate) mod explain;
 mod fix;

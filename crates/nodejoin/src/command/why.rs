@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nodejoin_core::Text;
+use nodejoin_core::{Report, Text};
 use nodejoin_input::{Limits, Problem, walk};
 use nodejoin_logs::{Investigation, Rules};
 
@@ -14,12 +14,20 @@ use crate::output::{self, Question};
 const LONG_INPUT: u64 = 16 << 20;
 
 pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
+    #[cfg(all(unix, feature = "cloud"))]
+    if arguments.local {
+        return print(&nodejoin_boot::diagnose()?, arguments);
+    }
     let rules = Rules::built_in()?;
     let mut investigation = Investigation::new(&rules);
     let problems = walk(&arguments.paths, Limits::default(), &mut investigation, progress_bar()?);
     let mut report = investigation.conclude().ok_or_else(|| nothing_readable(&problems))?;
     report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));
-    output::report(&report, Question::Why, arguments.format)?;
+    print(&report, arguments)
+}
+
+fn print(report: &Report, arguments: &Why) -> anyhow::Result<ExitCode> {
+    output::report(report, Question::Why, arguments.format)?;
     Ok(super::exit_code(report.verdict))
 }
 

@@ -4,6 +4,8 @@
 
 mod aws_auth;
 mod bad_input;
+#[cfg(all(unix, feature = "cloud"))]
+mod boot;
 mod bundles;
 mod cases;
 mod check;

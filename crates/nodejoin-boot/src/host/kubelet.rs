@@ -1,0 +1,68 @@
+//! The running kubelet, and what the API server says of its node.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nodejoin_cloud::own;
+
+use super::within;
+
+/// On EKS each question starts a program that signs a token.
+const ANSWER: Duration = Duration::from_secs(10);
+
+pub(crate) struct Kubelet {
+    arguments: Vec<String>,
+    environment: Vec<String>,
+}
+
+impl Kubelet {
+    pub(crate) fn of(pid: u32) -> Self {
+        let strings = |file| {
+            let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect()
+        };
+        Self { arguments: strings("cmdline"), environment: strings("environ") }
+    }
+
+    /// The last value counts, as it does for the kubelet.
+    fn flag(&self, name: &str) -> Option<&str> {
+        let mut latest_first = self.arguments.iter().enumerate().rev();
+        latest_first.find_map(|(at, argument)| match argument.strip_prefix(name)? {
+            "" => self.arguments.get(at + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        })
+    }
+
+    /// Its own, or until it has one the one that it bootstraps with.
+    pub(crate) fn kubeconfig(&self) -> Option<PathBuf> {
+        let named = ["--kubeconfig", "--bootstrap-kubeconfig"].into_iter().filter_map(|name| self.flag(name));
+        named.map(Path::new).find(|path| path.exists()).map(Path::to_owned)
+    }
+
+    pub(crate) fn has_proxy(&self) -> bool {
+        let mut variables = self.environment.iter().filter_map(|variable| variable.split_once('='));
+        variables.any(|(name, value)| name.eq_ignore_ascii_case("https_proxy") && !value.is_empty())
+    }
+
+    /// Asks with the kubelet's credentials. `None` if there is no answer about that node.
+    pub(crate) fn is_ready(&self, logged_name: Option<&str>) -> Option<bool> {
+        let kernel = |file| Some(fs::read_to_string(format!("/proc/sys/kernel/{file}")).ok()?.trim().to_owned());
+        let name = logged_name.or(self.flag("--hostname-override")).map(str::to_owned);
+        let name = name.or_else(|| kernel("hostname"))?.to_lowercase();
+        let (kubeconfig, boot) = (self.kubeconfig()?, kernel("random/boot_id")?);
+        within(ANSWER, move || own::is_ready(kubeconfig, &name, &boot, ANSWER))?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_is_read_in_either_form_and_the_last_wins() {
+        let arguments = "kubelet --kubeconfig=a --kubeconfig b --kubeconfig-x=c --v=2".split(' ').map(str::to_owned);
+        let kubelet = Kubelet { arguments: arguments.collect(), environment: Vec::new() };
+        assert_eq!(["--kubeconfig", "--v", "--config"].map(|name| kubelet.flag(name)), [Some("b"), Some("2"), None]);
+    }
+}

@@ -1,0 +1,136 @@
+//! kube-aws's assets: each `NAME.enc` is the raw result of one KMS `Encrypt`, with no envelope and no context.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nodejoin_cloud::own;
+
+use super::{Pace, Setback, persist};
+use crate::Error;
+use crate::host::{say, write_atomically};
+
+/// KMS makes no longer ciphertext.
+const LONGEST: u64 = 6144;
+const OWNER_ONLY: u32 = 0o600;
+
+/// Decrypts each `*.enc` in `folder` to the same name without the suffix.
+pub fn decrypt(folder: &Path, deadline: Duration) -> Result<(), Error> {
+    decrypt_with(folder, deadline, |ciphertext, left| Ok(own::decrypt(ciphertext, left)?))
+}
+
+fn decrypt_with(
+    folder: &Path,
+    deadline: Duration,
+    mut kms: impl FnMut(&[u8], Duration) -> Result<Vec<u8>, Setback>,
+) -> Result<(), Error> {
+    let mut pending = ciphertexts(folder)?;
+    pending.retain(|(path, _)| !is_current(path));
+    persist(deadline, Pace::BackingOff, |left| {
+        while let Some((path, ciphertext)) = pending.last() {
+            let unable = |reason: &str| Error::Unable(format!("cannot decrypt {}: {reason}", path.display()));
+            let plaintext = match kms(ciphertext, left) {
+                Ok(plaintext) if plaintext.is_empty() => Err(unable("KMS answered with nothing").into()),
+                Err(Setback::Final(error)) => Err(unable(&error.to_string()).into()),
+                outcome => outcome,
+            }?;
+            write_atomically(&path.with_extension(""), &plaintext[..], OWNER_ONLY)?;
+            say(&format!("decrypted {}", path.display()));
+            pending.pop();
+        }
+        Ok(())
+    })
+}
+
+/// All are read before any is sent, so that a bad one shows at once. The first by name comes last.
+fn ciphertexts(folder: &Path) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
+    let paths = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = paths.map_err(Error::cannot("read", folder))?;
+    paths.retain(|path| path.extension().is_some_and(|suffix| suffix == "enc"));
+    if paths.is_empty() {
+        return Err(Error::Unable(format!("{} has no *.enc file", folder.display())));
+    }
+    paths.sort_by(|one, other| other.cmp(one));
+    let read = |path: PathBuf| {
+        let metadata = fs::metadata(&path).map_err(Error::cannot("read", &path))?;
+        if !metadata.is_file() || !(1..=LONGEST).contains(&metadata.len()) {
+            return Err(Error::Unable(format!("{} is no KMS ciphertext of 1 to {LONGEST} bytes", path.display())));
+        }
+        let ciphertext = fs::read(&path).map_err(Error::cannot("read", &path))?;
+        Ok((path, ciphertext))
+    };
+    paths.into_iter().map(read).collect()
+}
+
+/// Whether an earlier run has decrypted it, so that a restart of the kubelet does not need KMS.
+fn is_current(encrypted: &Path) -> bool {
+    let (Ok(source), Ok(plain)) = (fs::metadata(encrypted), fs::metadata(encrypted.with_extension(""))) else {
+        return false;
+    };
+    // The time of the last change, unlike that of the last write, also moves when an old file is copied in.
+    let changed = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
+    plain.is_file() && plain.len() > 0 && plain.mode() & 0o777 == OWNER_ONLY && changed(&plain) > changed(&source)
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    const DEADLINE: Duration = Duration::from_mins(5);
+
+    fn folder(files: &[(&str, &str)]) -> TempDir {
+        let folder = TempDir::new().unwrap();
+        for (name, content) in files {
+            fs::write(folder.path().join(name), content).unwrap();
+        }
+        folder
+    }
+
+    fn names(folder: &TempDir) -> Vec<String> {
+        let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
+    #[test]
+    fn an_outage_is_waited_out_an_empty_leftover_replaced_and_a_second_run_needs_no_kms() {
+        let folder = folder(&[("ca.pem.enc", "ca"), ("key.pem.enc", "key"), ("key.pem", "")]);
+        let mut calls = 0;
+        let kms = |ciphertext: &[u8], _| {
+            calls += 1;
+            if calls == 1 { Err(Setback::Passing("down".to_owned())) } else { Ok(ciphertext.to_ascii_uppercase()) }
+        };
+        decrypt_with(folder.path(), DEADLINE, kms).unwrap();
+        let key = folder.path().join("key.pem");
+        assert_eq!(
+            (fs::read_to_string(&key).unwrap().as_str(), key.metadata().unwrap().mode() & 0o777),
+            ("KEY", 0o600)
+        );
+        assert_eq!(names(&folder), ["ca.pem", "ca.pem.enc", "key.pem", "key.pem.enc"]);
+        decrypt_with(folder.path(), DEADLINE, |_, _| panic!("KMS was called again")).unwrap();
+
+        fs::write(folder.path().join("key.pem.enc"), "renewed").unwrap();
+        decrypt_with(folder.path(), DEADLINE, |ciphertext, _| Ok(ciphertext.to_ascii_uppercase())).unwrap();
+        assert_eq!(fs::read_to_string(&key).unwrap(), "RENEWED");
+    }
+
+    #[test]
+    fn an_empty_answer_leaves_no_file() {
+        let folder = folder(&[("key.pem.enc", "key")]);
+        let error = decrypt_with(folder.path(), DEADLINE, |_, _| Ok(Vec::new())).unwrap_err().to_string();
+        assert!(error.ends_with("key.pem.enc: KMS answered with nothing"), "{error}");
+        assert_eq!(names(&folder), ["key.pem.enc"]);
+    }
+
+    #[test]
+    fn what_cannot_be_a_ciphertext_is_refused_before_any_call() {
+        for (name, content, complaint) in
+            [("a.pem", "x", "has no *.enc"), ("a.enc", "", "no KMS"), ("a.enc", &"x".repeat(6145), "no KMS")]
+        {
+            let outcome = decrypt_with(folder(&[(name, content)]).path(), DEADLINE, |_, _| panic!("KMS was called"));
+            assert!(outcome.unwrap_err().to_string().contains(complaint), "{name}");
+        }
+    }
+}

@@ -1,0 +1,31 @@
+use std::process::ExitCode;
+
+use nodejoin_boot::{self as boot, Error};
+use nodejoin_core::Verdict;
+
+use crate::cli::Boot;
+use crate::output;
+
+pub(crate) fn run(command: &Boot) -> anyhow::Result<ExitCode> {
+    let outcome = match command {
+        Boot::Run(settings) => return Ok(super::exit_code(boot::run(settings)?)),
+        Boot::Wait { condition, step } => boot::wait(condition, step.deadline),
+        Boot::Decrypt { folder, step } => boot::decrypt(folder, step.deadline),
+        Boot::Retry { step, timeout, command } => boot::retry(command, step.deadline, *timeout),
+        Boot::Install { place, now, settings } => boot::install(place, settings, *now),
+        Boot::Uninstall(place) => boot::uninstall(place),
+        Boot::Userdata { download, script, settings } => {
+            let text = if *script { download.script(settings) } else { download.mime(settings) }?;
+            output::print(|out| out.write_all(text.as_bytes()))?;
+            Ok(())
+        }
+    };
+    match outcome {
+        Ok(()) => Ok(ExitCode::SUCCESS),
+        Err(error @ Error::GaveUp { .. }) => {
+            boot::say(&error.to_string());
+            Ok(super::exit_code(Verdict::Fail))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
