@@ -32,7 +32,7 @@ def program(name: str) -> Path:
 @dataclass(frozen=True)
 class Cluster:
     # Holds the daemons' logs too.
-    folder: Path
+    folder: Path = WORK / "control-plane"
 
     @property
     def pki(self) -> Path:
@@ -113,7 +113,7 @@ def flags(**values: object) -> list[str]:
 @contextmanager
 def control_plane(controllers: Sequence[str] = ()) -> Iterator[Cluster]:
     """One for a run. `controllers` run beside CONTROLLERS: `disruption` and `serviceaccount`, say, for pods."""
-    cluster = Cluster(WORK / "control-plane")
+    cluster = Cluster()
     write_credentials(cluster)
     pki, etcd = cluster.pki, "http://127.0.0.1:2379"
     with ExitStack() as stack:

@@ -54,23 +54,23 @@ def bootstrap(
     return shlex.join(["/usr/local/sbin/node-bootstrap", *arguments])
 
 
-def kubeadm_join(cluster: Cluster, machine: Machine, token: str = BOOTSTRAP_TOKEN) -> str:
-    """The commands that join a machine of Image.KUBEADM."""
+def kubeadm_join(cluster: Cluster, machine: Machine, token: str = BOOTSTRAP_TOKEN, timeout: str = "5m") -> str:
+    """The commands that join a machine of Image.KUBEADM. `timeout` is for finding the cluster."""
     key = run("openssl", "x509", "-in", cluster.pki / "ca.crt", "-pubkey", "-noout")
     digest = hashlib.sha256(ssl.PEM_cert_to_DER_cert(key.replace("PUBLIC KEY", "CERTIFICATE"))).hexdigest()
-    flags = {"node-ip": machine.address, "provider-id": machine.provider_id}
     configuration = {
-        "apiVersion": "kubeadm.k8s.io/v1beta4",
+        "apiVersion": "kubeadm.k8s.io/v1beta3",
         "kind": "JoinConfiguration",
         "nodeRegistration": {
             "name": machine.name,
-            "kubeletExtraArgs": [{"name": name, "value": value} for name, value in flags.items()],
+            "kubeletExtraArgs": {"node-ip": machine.address, "provider-id": machine.provider_id},
             # It judges the host's kernel.
             "ignorePreflightErrors": ["SystemVerification"],
         },
         "patches": {"directory": "/etc/kubernetes/patches"},
         "discovery": {
-            "bootstrapToken": {"apiServerEndpoint": ENDPOINT, "token": token, "caCertHashes": [f"sha256:{digest}"]}
+            "timeout": timeout,
+            "bootstrapToken": {"apiServerEndpoint": ENDPOINT, "token": token, "caCertHashes": [f"sha256:{digest}"]},
         },
     }
     path = "/run/kubeadm/join.yaml"

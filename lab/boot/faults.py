@@ -1,0 +1,87 @@
+"""Pieces of user data that set a fault up, and the outages that go with them."""
+
+import shlex
+
+from nodelab import ADDRESS
+from nodelab.cluster import PORT
+from nodelab.userdata import file
+from servers import AWS_PORT, WEB_PORT
+from trial import Outage
+
+JOIN = "join-cluster"
+
+
+def unit(name: str, *lines: str) -> str:
+    return file(f"/etc/systemd/system/{name}", "\n".join(lines))
+
+
+def program(name: str, *lines: str) -> str:
+    path = f"/usr/local/bin/{name}"
+    text = "\n".join(["#!/bin/sh", "set -e", *lines])
+    return f"{file(path, text)}\nchmod +x {path}"
+
+
+def kubelet_has(*lines: str) -> str:
+    return unit("kubelet.service.d/20-lab.conf", *lines)
+
+
+def kubelet_requires(name: str, command: str) -> str:
+    """A one-shot without retries, as kube-aws had."""
+    step = unit(f"{name}.service", "[Service]", "Type=oneshot", "RemainAfterExit=yes", f"ExecStart={command}")
+    return step + "\n" + kubelet_has("[Unit]", f"Requires={name}.service", f"After={name}.service")
+
+
+def curl_aws(service: str, *arguments: str) -> str:
+    """The image has no AWS CLI."""
+    signing = ["--aws-sigv4", f"aws:amz:us-east-1:{service}", "--user", "testing:testing"]
+    return shlex.join(["curl", "-fsS", *signing, *arguments])
+
+
+FETCH = "/usr/bin/curl -fsS -o /etc/kubernetes/assets.tar http://@RELAY@/assets.tar"
+ASSETS = kubelet_requires("node-assets", FETCH)
+HASTY_KUBELET = kubelet_has("[Service]", "RestartSec=100ms", f"ExecStartPre={FETCH}")
+SERVER_DOWN = Outage("Failed to connect to assets", server=WEB_PORT)
+
+KEY = "/etc/kubernetes/ssl/worker-key.pem"
+ENCRYPTED_KEY = f"mkdir -p /etc/kubernetes/ssl && echo @CIPHERTEXT@ | base64 -d >{KEY}.enc"
+KMS_HEADERS = ("-H", "X-Amz-Target: TrentService.Decrypt", "-H", "Content-Type: application/x-amz-json-1.1")
+DECRYPT_BY_SCRIPT = "\n".join(
+    [
+        program(
+            "decrypt-assets",
+            f"""printf '{{"CiphertextBlob": "%s"}}' "$(base64 -w0 {KEY}.enc)" >/run/request.json""",
+            f"reply=$({curl_aws('kms', *KMS_HEADERS, '-d', '@/run/request.json', 'http://@RELAY@/')})",
+            rf"""umask 077 && echo "$reply" | sed 's/.*"Plaintext": *"\([^"]*\).*/\1/' | base64 -d >{KEY}""",
+        ),
+        kubelet_requires("decrypt-assets", "/usr/local/bin/decrypt-assets"),
+    ]
+)
+DECRYPT_BY_NODEJOIN = kubelet_requires(
+    "decrypt-assets", "env AWS_ENDPOINT_URL_KMS=http://@RELAY@ nodejoin boot decrypt /etc/kubernetes/ssl"
+)
+KMS_DOWN = Outage("Failed to connect to assets|kms:Decrypt failed", server=AWS_PORT)
+
+HOLD_LOCK = """\
+systemd-run --quiet --unit=firewall flock --no-fork /run/xtables.lock sleep infinity
+while flock --nonblock /run/xtables.lock true; do sleep 0.1; done"""
+SIGNAL = "Action=SignalResource&Version=2010-05-15&StackName=nodes&LogicalResourceId=Group&UniqueId=@INSTANCE@"
+SIGNAL_ON_EXIT = f"""\
+signal() {{ {curl_aws("cloudformation", "-d", SIGNAL, f"http://{ADDRESS}:{AWS_PORT}/")} -d "Status=$1"; }}
+trap 'if (($?)); then signal FAILURE; else signal SUCCESS; fi' EXIT"""
+LOCK_HELD = Outage("holding the xtables lock", command="systemctl stop firewall")
+LOCK_AWAITED = Outage("Starting kubelet.service", command="systemctl stop firewall")
+
+CHECK_FIX = "nodejoin check --fix --fail-on=never /etc/systemd/system /usr/lib/systemd/system/kubelet.service"
+
+NO_RUNTIME = "systemctl stop containerd"
+RUNTIME_LATE = Outage("ERROR CRI|nodejoin: dial unix", command="systemctl start containerd")
+
+API_AWAY = Outage("connect: connection refused", seconds=30, server=PORT)
+
+BROKEN_TOML = """\
+echo '[plugins."io.containerd.grpc.v1.cri".cni]' >>/etc/containerd/config.toml
+systemctl restart containerd || true"""
+CRI_DISABLED = """\
+sed -i 's/snapshotter.v1.aufs/&", "io.containerd.grpc.v1.cri/' /etc/containerd/config.toml
+systemctl restart containerd"""
+FILL_DISK = "cat /dev/zero >/var/cache/layers 2>/dev/null || true"
