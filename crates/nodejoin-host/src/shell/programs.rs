@@ -100,8 +100,22 @@ pub(super) fn printed(name: &str, arguments: &[String], input: Option<Script>, l
         "echo" if arguments.first().is_none_or(|first| !first.starts_with('-')) => {
             Some(Script { text: arguments.join(" ") + "\n", line })
         }
+        "echo" | "printf" => {
+            let text = match (name, arguments.split_first()?) {
+                ("echo", (option, words)) if option == "-e" => unescaped(&words.join(" "))? + "\n",
+                ("printf", (format, words)) if format == "%s\\n" => words.join("\n") + "\n",
+                ("printf", (format, [])) if !format.contains('%') => unescaped(format)?,
+                _ => return None,
+            };
+            Some(Script { text, line })
+        }
         _ => None,
     }
+}
+
+/// `text` with its line ends, unless it has other escapes.
+fn unescaped(text: &str) -> Option<String> {
+    Some(text.replace("\\n", "\n")).filter(|text| !text.contains('\\'))
 }
 
 /// The files that take what a command prints.

@@ -31,7 +31,7 @@ impl Command {
             |after: &str| after.starts_with(|next: char| next.is_ascii_digit() || NO_SPECIFIERS.contains(next));
         if words(value).is_none() {
             Some("a quote that is never closed")
-        } else if command.path.contains('/') && !command.path.starts_with(['/', '%']) {
+        } else if command.path.split_once('/').is_some_and(|(first, _)| is_relative(first)) {
             Some("a program whose path is not absolute")
         } else {
             value.replace("%%", "").split('%').skip(1).any(is_unknown).then_some("a % that must be written as %%")
@@ -47,6 +47,13 @@ impl Command {
         let words = [&self.path].into_iter().chain(&self.arguments);
         shlex::try_join(words.map(String::as_str)).unwrap_or_default()
     }
+}
+
+/// Whether a path's first part is a folder or a variable, and no specifier or placeholder such as `${bin}` or `@BIN@`.
+fn is_relative(first: &str) -> bool {
+    let is_variable = first.starts_with('$') && !first.contains(char::is_lowercase);
+    let is_folder = first.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || ".~-".contains(c));
+    !first.is_empty() && (is_variable || is_folder)
 }
 
 /// The words of a value, or `None` if a quote is never closed. Unlike in a shell, a backslash escapes in any quotes.

@@ -24,6 +24,18 @@ fn here_documents() {
 }
 
 #[test]
+fn lines_that_are_printed_into_a_file() {
+    for print in [
+        "printf '[Service]\\nExecStart=/a\\n'",
+        "echo -e '[Service]\\nExecStart=/a'",
+        "printf '%s\\n' [Service] ExecStart=/a",
+    ] {
+        let judgement = expect(&script(&format!("{print} >{DROP_IN}\nCALL")), on(Family::Al2), DEAD);
+        assert_eq!(judgement.problems[0].line, Some(2));
+    }
+}
+
+#[test]
 fn the_release_of_systemd_follows_from_the_image() {
     let step = "[Unit]\nBefore=kubelet.service\n[Service]\nType=oneshot\nRestart=on-failure\nExecStart=/bin/true\n\
                 [Install]\nRequiredBy=kubelet.service";

@@ -150,6 +150,10 @@ fn arguments_that_do_not_arrive() {
 #[test]
 fn templates_are_read_with_holes() {
     expect(&[
+        (
+            "DROP|[Service]|ExecStart=|ExecStart=${bin}/kubelet \\|%{ if a ~}|--v=2 \\|%{ endif ~}|--kubeconfig=/a",
+            "pass",
+        ),
         ("DROP|[Service]|ExecStart=|{% if a %}|ExecStart={{ b }}/kubelet|{% else %}|ExecStart=/c|{% endif %}", "pass"),
         ("DROP|[Service]|ExecStart=|ExecStart=/kubelet \\|{{- if .A }}|--v=2 \\|{{- end }}|--kubeconfig=/a", "pass"),
     ]);

@@ -12,7 +12,7 @@ use crate::{Files, Problem};
 /// What is wrong with some units.
 #[derive(Debug, Default)]
 pub struct UnitsJudgement {
-    /// The units of the input that the node needs; or all, if it needs none of them.
+    /// The units of the input that the node needs; or the kubelet, if it needs none of them.
     pub units: BTreeSet<String>,
     /// The files that list units of their own, for Ignition, Butane or CoreOS.
     pub documents: Vec<String>,
@@ -52,8 +52,7 @@ impl UnitsJudgement {
         self.problems.extend(judge.problems(None));
         let (seen, unseen): (Vec<&str>, Vec<&str>) =
             judge.needed.iter().partition(|name| !system.unit(name).files.is_empty());
-        let units = if seen.is_empty() { system.names().into_iter().collect() } else { seen.clone() };
-        self.units.extend(units.into_iter().map(quote));
+        self.units.extend(if seen.is_empty() { &unseen } else { &seen }.iter().map(|name| quote(name)));
         let partial = seen.into_iter().filter(|name| system.unit(name).file.is_none());
         let missing = unseen.into_iter().chain(partial).filter(|name| system.unit(name).kind() == "service");
         self.assumptions

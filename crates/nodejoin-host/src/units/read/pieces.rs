@@ -37,7 +37,7 @@ pub(super) struct Piece {
 }
 
 pub(super) fn pieces(name: &str, text: &str) -> Vec<Piece> {
-    let text = with_holes(text);
+    let text = with_holes(&text.replace("\r\n", "\n").replace('\r', "\n"));
     let lines: Vec<_> = text.lines().collect();
     let piece = |path: Option<&str>, start: usize, end: usize| {
         let place_of = |line| Place { file: name.to_owned(), line: start as u64 + line + 1 };

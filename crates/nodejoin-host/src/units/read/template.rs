@@ -1,4 +1,4 @@
-//! Go and Jinja templates, in which units are often kept. Lines keep their numbers.
+//! Go, Jinja and Terraform templates, in which units are often kept. Lines keep their numbers.
 
 use nodejoin_core::symbolic::UNKNOWN;
 
@@ -24,7 +24,7 @@ pub(super) fn with_holes(text: &str) -> String {
             if before.len() == rest.len() {
                 break;
             }
-            match action.trim_start_matches(['-', ' ']).split([' ', '-']).next().unwrap_or_default() {
+            match action.trim_start_matches(['-', '~', ' ']).split([' ', '-', '~']).next().unwrap_or_default() {
                 word if OPENERS.contains(&word) || word == "define" => blocks.push(false),
                 word if CLOSERS.contains(&word) => drop(blocks.pop()),
                 "else" | "elif" => blocks.last_mut().into_iter().for_each(|is_over| *is_over = true),
@@ -41,11 +41,13 @@ pub(super) fn with_holes(text: &str) -> String {
     filled
 }
 
-/// What is before, in and after the first `{{ }}` or `{% %}`.
+/// What is before, in and after the first `{{ }}`, `{% %}` or `%{ }`.
 fn next_action(line: &str) -> Option<(&str, &str, &str)> {
     let (start, closer) = line.as_bytes().windows(2).enumerate().find_map(|(at, pair)| match pair {
         b"{{" => Some((at, "}}")),
         b"{%" => Some((at, "%}")),
+        // curl has `%{http_code}`.
+        b"%{" if line[at + 2..].starts_with([' ', '~']) => Some((at, "}")),
         _ => None,
     })?;
     let (action, after) = line[start + 2..].split_once(closer)?;

@@ -1,6 +1,6 @@
 //! Ordering cycles, which systemd breaks by dropping the start of one unit in them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nodejoin_core::Cause;
 
@@ -40,8 +40,10 @@ impl<'a> Judge<'a> {
             let is_unseen = self.system.delivery != Delivery::Image && self.system.unit(name).file.is_none();
             (is_unseen || starting.contains(name)) && !self.system.masks.contains_key(name)
         };
-        self.kubelets.iter().chain(&self.needed).find_map(|&start| {
-            let reached = graph.reach(start, |edge| edge.relation == Relation::After && starts(edge.to));
+        let orders = |edge: &Edge<'a>| edge.relation == Relation::After && starts(edge.to);
+        let tangled = tangled(graph, orders);
+        self.kubelets.iter().chain(&self.needed).filter(|name| tangled.contains(*name)).find_map(|&start| {
+            let reached = graph.reach(start, |edge| tangled.contains(edge.to) && orders(edge));
             let way_to = |name: &str| reached.iter().find(|edge| edge.to == name).copied();
             let back = std::iter::successors(way_to(start), |edge| way_to(edge.from).filter(|_| edge.from != start));
             let mut cycle: Vec<_> = back.collect();
@@ -53,9 +55,12 @@ impl<'a> Judge<'a> {
     /// The units that a boot starts. An order among others has no effect.
     pub(super) fn starting(&self) -> BTreeSet<&'a str> {
         let targets = self.graph.all().map(|edge| edge.from).filter(|name| Graph::is_stock(name));
-        let mut starting: BTreeSet<_> = targets.chain(self.needed.iter().copied()).collect();
-        for name in starting.clone() {
-            starting.extend(self.graph.reach(name, |edge| edge.relation.pulls()).iter().map(|edge| edge.to));
+        let mut starting = BTreeSet::new();
+        for name in targets.chain(self.kubelets.iter().chain(&self.needed).copied()) {
+            if starting.insert(name) {
+                let pulled = self.graph.reach(name, |edge| edge.relation.pulls() && !starting.contains(edge.to));
+                starting.extend(pulled.iter().map(|edge| edge.to));
+            }
         }
         starting
     }
@@ -74,4 +79,22 @@ impl<'a> Judge<'a> {
         let place = cycle.iter().find_map(|edge| edge.place)?;
         Some(Problem::blocker(Cause::DependencyDead, message, fix).blocking_if(!has_gaps).of(&unit, place))
     }
+}
+
+/// The units that are left when each that waits for nothing has been taken away in turn. Only these can be in a cycle.
+fn tangled<'a>(graph: &Graph<'a>, orders: impl Fn(&Edge<'a>) -> bool) -> BTreeSet<&'a str> {
+    let (mut awaited, mut waiting) = (BTreeMap::<_, usize>::new(), BTreeMap::<_, Vec<_>>::new());
+    for edge in graph.all().filter(|edge| orders(edge)) {
+        *awaited.entry(edge.from).or_default() += 1;
+        waiting.entry(edge.to).or_default().push(edge.from);
+    }
+    let mut free: Vec<_> = waiting.keys().copied().filter(|name| !awaited.contains_key(name)).collect();
+    while let Some(name) = free.pop() {
+        for later in waiting.remove(name).unwrap_or_default() {
+            let count = awaited.entry(later).or_insert(1);
+            *count -= 1;
+            free.extend((*count == 0).then_some(later));
+        }
+    }
+    awaited.into_iter().filter(|(_, count)| *count > 0).map(|(name, _)| name).collect()
 }

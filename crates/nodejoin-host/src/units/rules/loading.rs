@@ -40,7 +40,11 @@ impl Judge<'_> {
         if let Some(mask) = self.system.masks.get(unit.name) {
             let message = format!("{name} is masked, so nothing can start it, and the node needs it");
             return Some(
-                refused(message, format!("Remove the mask, as `systemctl unmask {name}` does.")).of(unit, mask),
+                refused(
+                    message,
+                    format!("Remove the mask, as `systemctl unmask {name}` does. An empty file is a mask too."),
+                )
+                .of(unit, mask),
             );
         }
         let is_missing = self.system.delivery == Delivery::Image && unit.file.is_none() && unit.kind() == "service";
