@@ -155,6 +155,13 @@ def is_given_up(trial: Trial) -> None:
     signals_are(trial, "FAILURE", "ABANDON")
 
 
+def keeps_silent(trial: Trial) -> None:
+    """An agent that cannot see tells nobody of a failure."""
+    wait_for("the agent to end", lambda: trial.state_of(AGENT) == "failed", interval=1)
+    require(trial.state_of(AGENT, "ExecMainStatus") == "2" and not trial.signals, f"it signalled {trial.signals}")
+    require("cannot tell whether" in trial.node.console_text(), "the console does not say why")
+
+
 def is_probed(cause: str, role: str, words: str) -> Expectation:
     def expect(trial: Trial) -> None:
         def is_found() -> bool:

@@ -116,6 +116,7 @@ CONDUCT = [
         kubelet_flags=["--node-labels=node-role.kubernetes.io/worker=true"],
     ),
     Scenario("deadline", [JOIN], it.is_given_up, agent=(*SIGNAL_BOTH, "--deadline", "20s"), kubelet_flags=BAD_FLAG),
+    Scenario("blind", ["rm /usr/bin/journalctl"], it.keeps_silent, agent=(*SIGNAL_BOTH, "--deadline", "60s")),
     Scenario("download", [f.ASSETS, JOIN], it.joins, f.SERVER_DOWN, delivery=Delivery.DOWNLOAD),
     Scenario("wrong-checksum", [JOIN], it.installs_nothing, delivery=Delivery.WRONG_CHECKSUM),
 ]

@@ -17,9 +17,20 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// Watches over the boot. The verdict is `Fail` only if the deadline ended with a cause.
 pub fn run(settings: &Settings) -> Result<Verdict, Error> {
-    let started = start();
-    let Sight { outlook, is_ready, .. } =
+    let outcome = see_through(settings, start());
+    // Whoever starts the agent again gets a whole deadline.
+    let _ = fs::remove_file(start_file());
+    outcome
+}
+
+fn see_through(settings: &Settings, started: Duration) -> Result<Verdict, Error> {
+    let Sight { outlook, is_ready, trouble, .. } =
         with_watch(settings.kubelet_unit.as_deref(), |watch| Ok(watch_over(watch, settings, started)))?;
+    // The node may well be Ready, and a report of failure would end it.
+    if let Some(trouble) = trouble.filter(|_| !is_ready) {
+        announce::trouble(&format!("cannot tell whether the node joined: {trouble}"));
+        return Err(trouble);
+    }
     let (state, verdict, status) = match outlook.root {
         _ if is_ready => (State::Ready, Verdict::Pass, "the node is Ready".to_owned()),
         Some(_) => (State::Failed, Verdict::Fail, format!("gave up at {}", status(&outlook))),
@@ -32,8 +43,6 @@ pub fn run(settings: &Settings) -> Result<Verdict, Error> {
         .iter()
         .filter_map(|outcome| outcome.as_ref().err())
         .for_each(|error| announce::trouble(&error.to_string()));
-    // Whoever starts the agent again gets a whole deadline.
-    let _ = fs::remove_file(start_file());
     outcomes.into_iter().collect::<Result<(), _>>().map(|()| verdict)
 }
 

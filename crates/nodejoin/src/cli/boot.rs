@@ -73,7 +73,7 @@ pub(crate) struct Step {
 }
 
 const RUN_HELP: &str = "\
-Exit status: 0 the node is Ready, 1 the deadline ended with a cause, 2 a stack or hook could not be told, 3 the deadline \
+Exit status: 0 the node is Ready, 1 the deadline ended with a cause, 2 it could not watch or report, 3 the deadline \
 ended without a cause";
 
 const STEP_HELP: &str = "\
