@@ -7,8 +7,8 @@ use super::{Program, Script};
 const INERT: &str = "\
     : [ [[ amazon-linux-extras apt apt-get awk aws base64 cat cd cfn-signal chmod chown cp curl cut date dnf echo \
     false grep hostname hostnamectl ip iptables jq ln logger ls mkdir mkfs mkfs.ext4 mkfs.xfs modprobe mount mv \
-    printf rm rpm sed sleep swapoff sysctl tar tee test touch tr trap true ulimit umask umount unzip update-ca-trust \
-    useradd usermod wget yum";
+    nodejoin printf rm rpm sed sha256sum sleep swapoff sysctl tar tee test touch tr trap true ulimit umask umount unzip \
+    update-ca-trust useradd usermod wget yum";
 
 /// Commands that run the rest of their arguments.
 const WRAPPERS: [&str; 7] = ["sudo", "env", "exec", "nohup", "time", "cloud-init-per", "timeout"];
@@ -62,6 +62,8 @@ impl Invocation {
                 if word.starts_with('>') && !path.starts_with('&') {
                     invocation.output = Some(Output { path, is_appended: word.starts_with(">>") });
                 }
+            } else if word == "--" && is_retry(&invocation.words) {
+                invocation.words.clear();
             } else if !invocation.words.is_empty() {
                 invocation.words.push(word);
             } else if assignment(&word).is_some() {
@@ -76,6 +78,11 @@ impl Invocation {
         }
         invocation
     }
+}
+
+/// `nodejoin boot retry`, which runs what follows `--`.
+fn is_retry(words: &[String]) -> bool {
+    matches!(words, [path, boot, retry, ..] if base_name(path) == "nodejoin" && boot == "boot" && retry == "retry")
 }
 
 /// How many words a wrapper takes for itself.

@@ -11,6 +11,7 @@ fn the_call_is_found_however_it_is_written() {
         "export B64_CLUSTER_CA=Q0E= APISERVER_ENDPOINT=https://a\n/etc/eks/bootstrap.sh demo",
         "# don't\nyum install -y jq && sudo bash CALL || exit 1",
         "[ -f /done ] && exit 0\nmkdir /x && exit 0\nCALL",
+        "nodejoin boot wait runtime\n/opt/bin/nodejoin boot retry --deadline 10m -- CALL",
         "main() {\n  CALL\n}\nmain",
         "cat <<'EOF' > /opt/join\n#!/bin/sh\nCALL\nEOF\nchmod +x /opt/join\n/opt/join",
         "cat > /etc/vars <<-EOF\n\tNAME=demo\n\tEOF\n. /etc/vars\n/etc/eks/bootstrap.sh $NAME \

@@ -12,7 +12,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use tempfile::tempdir;
 
-use crate::support::{Outcome, hard_wrap, nodejoin, utf16, why};
+use crate::support::{Outcome, check_files, hard_wrap, nodejoin, utf16, why};
 
 const NODEJOIN: &str = env!("CARGO_BIN_EXE_nodejoin");
 const CONSOLE: &str = include_str!("../consoles/wrong-authority.txt");
@@ -124,4 +124,15 @@ fn install_follows_no_link_out_of_the_image() {
     let outcome = boot(root.path(), &["install", "--root=."]);
     assert!(outcome.status == 2 && outcome.stderr.contains("leads out of"), "{}", outcome.stderr);
     assert_eq!(fs::read_dir(&outside).unwrap().count(), 0);
+}
+
+#[test]
+fn check_sees_through_the_user_data_to_the_bootstrap() {
+    let (folder, digest) = (tempdir().unwrap(), "0".repeat(64));
+    let fetch = boot(folder.path(), &["userdata", "--script", "--url=https://example.test/a", "--sha256", &digest]);
+    let answer = |bootstrap: &str| {
+        let script = format!("{}nodejoin boot retry -- /etc/eks/bootstrap.sh {bootstrap}\n", fetch.stdout);
+        check_files(&[("user-data", script)], &["user-data"]).answer()
+    };
+    assert_eq!([answer("demo"), answer("")], ["pass", "userdata.bad-settings"]);
 }
