@@ -15,7 +15,7 @@ from scenarios import API, HEALTHY, LASTING, OUTAGES
 from trial import Scenario, Trial, begin
 from world import World
 
-PAIRS = 12
+PAIRS = 10
 POLL = 0.02
 # Outages go side by side, this many seconds apart, so that no two nodes boot or recover at once.
 STAGGER = 6
