@@ -183,9 +183,8 @@ fn finding(mistake: &Mistake<'_>, dialect: &dyn Dialect) -> Finding {
     let first = mistake[0].1;
     let pools = distinct(mistake.iter().map(|(pool, _)| (pool.kind, &pool.subject)));
     let resources = distinct(mistake.iter().flat_map(|(_, fault)| [&fault.site].into_iter().chain(&fault.involves)));
-    let resources = resources
-        .into_iter()
-        .filter(|origin| origin.presence != Presence::Lost && pools.iter().all(|(_, pool)| pool != origin));
+    let named: HashSet<_> = pools.iter().map(|&(_, pool)| pool).collect();
+    let resources = resources.into_iter().filter(|origin| origin.presence != Presence::Lost && !named.contains(origin));
     let subject = |kind, origin: &Origin| Subject { kind, name: dialect.text(&origin.name) };
     let mut seen = HashSet::new();
     let sites = mistake.iter().filter(|(_, fault)| seen.insert(&fault.site)).take(MOST_EVIDENCE);

@@ -64,12 +64,8 @@ pub(super) fn is_public(address: IpAddr) -> bool {
     !(address.is_private() || address.is_link_local() || address.is_loopback() || is_shared)
 }
 
-/// The route that traffic to `address` takes: the longest prefix, and of equals the first. `Err` if that depends on
-/// what is not known.
-pub(super) fn choose<'r, R>(
-    address: Address<'_>,
-    routes: impl Iterator<Item = (&'r Peer, R)> + Clone,
-) -> Result<Option<R>, Undecided> {
+/// The route that traffic to `address` takes: the longest prefix, and of equals the first.
+pub(super) fn choose<'r, R>(address: Address<'_>, routes: impl Iterator<Item = (&'r Peer, R)> + Clone) -> Choice<R> {
     // A service's prefix list holds ranges of about this length.
     let length = |peer: &Peer| match peer {
         Peer::Cidr(range) => range.prefix_len(),
@@ -84,17 +80,23 @@ pub(super) fn choose<'r, R>(
         (Coverage::Maybe | Coverage::Unlikely, None) => true,
         _ => false,
     });
-    if is_contested { Err(Undecided) } else { Ok(best.map(|(_, route)| route)) }
+    if is_contested { Choice::Undecided } else { best.map_or(Choice::NoRoute, |(_, route)| Choice::Route(route)) }
 }
 
+/// What a route table does with an address.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) struct Undecided;
+pub(super) enum Choice<R> {
+    Route(R),
+    NoRoute,
+    /// It depends on what is not known.
+    Undecided,
+}
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn chosen(address: Address<'_>, peers: &[&str]) -> Result<Option<usize>, Undecided> {
+    fn chosen(address: Address<'_>, peers: &[&str]) -> Choice<usize> {
         let peer = |text: &&str| text.parse().map_or_else(|_| Peer::Service((*text).to_owned()), Peer::Cidr);
         let peers: Vec<_> = peers.iter().map(peer).collect();
         choose(address, peers.iter().zip(0..))
@@ -103,15 +105,15 @@ mod tests {
     #[test]
     fn the_longest_prefix_that_covers_the_address_wins() {
         let subnet = Address::Private { cidr: "10.1.2.0/24".parse().ok(), groups: &[] };
-        assert_eq!(chosen(subnet, &["0.0.0.0/0", "10.1.0.0/16", "10.0.0.0/8", "10.1.3.0/24"]), Ok(Some(1)));
-        assert_eq!(chosen(Address::S3, &["0.0.0.0/0", "s3", "dynamodb"]), Ok(Some(1)));
-        assert_eq!(chosen(Address::Internet, &["s3", "10.0.0.0/8", "::/0"]), Ok(None));
+        assert_eq!(chosen(subnet, &["0.0.0.0/0", "10.1.0.0/16", "10.0.0.0/8", "10.1.3.0/24"]), Choice::Route(1));
+        assert_eq!(chosen(Address::S3, &["0.0.0.0/0", "s3", "dynamodb"]), Choice::Route(1));
+        assert_eq!(chosen(Address::Internet, &["s3", "10.0.0.0/8", "::/0"]), Choice::NoRoute);
     }
 
     #[test]
     fn a_range_that_may_hold_the_address_leaves_it_undecided() {
-        assert_eq!(chosen(Address::Internet, &["0.0.0.0/0", "128.0.0.0/1"]), Err(Undecided));
-        assert_eq!(chosen(Address::Internet, &["52.94.0.0/16"]), Err(Undecided));
-        assert_eq!(chosen(Address::Internet, &["0.0.0.0/0", "198.51.100.0/24"]), Ok(Some(0)));
+        assert_eq!(chosen(Address::Internet, &["0.0.0.0/0", "128.0.0.0/1"]), Choice::Undecided);
+        assert_eq!(chosen(Address::Internet, &["52.94.0.0/16"]), Choice::Undecided);
+        assert_eq!(chosen(Address::Internet, &["0.0.0.0/0", "198.51.100.0/24"]), Choice::Route(0));
     }
 }

@@ -6,7 +6,8 @@ use ipnet::IpNet;
 use nodejoin_core::symbolic::{UNKNOWN, as_symbol, has_holes};
 
 use super::address::Address;
-use super::{Exit, Resolver, Walk};
+use super::dns::Resolver;
+use super::{Exit, Walk};
 use crate::fault::{Gap, Wanted};
 use crate::model::{Cluster, NatGateway};
 use crate::remedy::{Remedy, Setting};

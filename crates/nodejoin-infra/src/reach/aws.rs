@@ -1,7 +1,8 @@
 //! To an AWS service: through an interface endpoint if its name resolves to one, and otherwise by its public address.
 
 use super::address::Address;
-use super::{Exit, Resolver, Walk};
+use super::dns::Resolver;
+use super::{Exit, Walk};
 use crate::fault::{Fault, Gap, Wanted};
 use crate::model::{Direction, Endpoint, EndpointKind, Id, Origin, SecurityGroup, Subnet};
 use crate::remedy::{Remedy, Setting};
@@ -16,7 +17,8 @@ impl<'m> Walk<'m> {
     }
 
     pub(super) fn reach_aws(&mut self, service: &str, resolver: Resolver) {
-        let has_own_zone = self.vpc().private_zones.iter().flatten().any(|zone| self.goal.0.ends_with(zone.as_str()));
+        let has_own_zone =
+            self.vpc().private_zones.iter().flatten().any(|zone| self.goal.name.ends_with(zone.as_str()));
         let is_named = |endpoint: &Endpoint| match &endpoint.kind {
             EndpointKind::Interface { private_dns, subnets, .. } => {
                 !subnets.is_empty() && (*private_dns == Some(true) || has_own_zone)
@@ -33,7 +35,7 @@ impl<'m> Walk<'m> {
             return;
         }
         if has_own_zone {
-            return self.doubt(Wanted::Trial, format!("where the VPC's private zone points {}", self.goal.0));
+            return self.doubt(Wanted::Trial, format!("where the VPC's private zone points {}", self.goal.name));
         }
         let to = if self.service.is_s3() { Address::S3 } else { Address::Internet };
         let mut public = self.branch(|walk| walk.reach_internet(to));
@@ -88,12 +90,15 @@ impl<'m> Walk<'m> {
             .find(|(_, endpoint)| is_unclear(endpoint))
             .or_else(|| self.endpoints(None).next());
         if let Some((_, endpoint)) = unclear {
-            Some(Gap::new(Wanted::Sources, format!("whether {} serves {}", endpoint.origin.name, self.goal.0)))
+            Some(Gap::new(Wanted::Sources, format!("whether {} serves {}", endpoint.origin.name, self.goal.name)))
         } else if !vpc.lists_all_endpoints {
             Some(Gap::new(Wanted::Network, format!("the endpoints of {}, which are not in the input", vpc.origin.name)))
         } else {
             vpc.private_zones.contains(&None).then(|| {
-                Gap::new(Wanted::Trial, format!("whether a private zone of {} serves {}", vpc.origin.name, self.goal.0))
+                Gap::new(
+                    Wanted::Trial,
+                    format!("whether a private zone of {} serves {}", vpc.origin.name, self.goal.name),
+                )
             })
         }
     }

@@ -36,7 +36,7 @@ impl Walk<'_> {
         direction: Direction,
         other: Address<'_>,
     ) {
-        let (model, protocol, port) = (self.model, self.goal.1, self.goal.2);
+        let (model, protocol, port) = (self.model, self.goal.protocol, self.goal.port);
         let is_lost = |group: &Id<SecurityGroup>| model.groups[*group].origin.presence == Presence::Lost;
         let coverage = |rule: &GroupRule| match (&rule.peer, other) {
             _ if !rule.traffic.includes(direction, protocol, port) => Coverage::None,
@@ -60,7 +60,7 @@ impl Walk<'_> {
         if let Some(unseen) = origins().find(|origin| !origin.is_known()) {
             self.trace.found.gaps.push(Gap::of(unseen, "security group", Wanted::Network));
         } else if own != Coverage::None || model.stray_rules.iter().any(|rule| coverage(rule) != Coverage::None) {
-            self.doubt(Wanted::Sources, format!("whether the rules of {} cover {}", site.name, self.goal.0));
+            self.doubt(Wanted::Sources, format!("whether the rules of {} cover {}", site.name, self.goal.name));
         } else {
             let reason = match direction {
                 Direction::Egress => format!("no rule of {} lets them out on port {port}", site.name),
@@ -99,7 +99,7 @@ impl Walk<'_> {
         let branches = self.branches(&subnet.acls, |walk, &acl| {
             let acl = &walk.model.acls[acl];
             if walk.can_see(&acl.origin, "network ACL") {
-                walk.pass_rules(acl, "requests", direction, other, &(walk.goal.2..=walk.goal.2));
+                walk.pass_rules(acl, "requests", direction, other, &(walk.goal.port..=walk.goal.port));
                 walk.pass_rules(acl, "replies", back, other, client_ports);
             }
         });
@@ -114,7 +114,7 @@ impl Walk<'_> {
         other: Address<'_>,
         ports: &RangeInclusive<u16>,
     ) {
-        let protocol = self.goal.1;
+        let protocol = self.goal.protocol;
         let (mut allowed, mut before) = (0, None);
         for (start, length) in stretches(acl, ports) {
             match decide(acl, |rule| rule.traffic.includes(direction, protocol, start), other) {
@@ -123,7 +123,7 @@ impl Walk<'_> {
                 Ruling::Unclear => {
                     return self.doubt(
                         Wanted::Trial,
-                        format!("whether the rules of {} cover {}", acl.origin.name, self.goal.0),
+                        format!("whether the rules of {} cover {}", acl.origin.name, self.goal.name),
                     );
                 }
             }
@@ -141,7 +141,7 @@ impl Walk<'_> {
             ports: if ports.len() > 1 { NAT_PORTS } else { ports.clone() },
             cidr: other.cidr(),
         };
-        let goal = self.goal.0.clone();
+        let goal = self.goal.name.clone();
         let fault = self.block(&acl.origin, &reason, Remedy::OpenAcl { opening, before });
         if allowed > 0 {
             (fault.is_blocker, fault.message) = (false, format!("connections to {goal} fail at random: {reason}"));

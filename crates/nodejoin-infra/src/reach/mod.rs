@@ -3,19 +3,17 @@
 mod address;
 mod api_server;
 mod aws;
+mod dns;
 mod filter;
+mod gateways;
 mod routing;
 mod transit;
-
-use nodejoin_core::Cause;
 
 use self::address::Address;
 use crate::fault::{Fault, Findings, Gap, Wanted};
 use crate::model::{Endpoint, Id, Model, NatGateway, Origin, Pool, Protocol, Subnet, Vpc};
 use crate::needs::Service;
-use crate::remedy::{Remedy, Setting};
-
-const NO_HOSTNAMES: &str = "its private address does not resolve, as DNS hostnames are off";
+use crate::remedy::Remedy;
 
 /// What became of one walk.
 #[derive(Clone, Debug, Default)]
@@ -74,9 +72,16 @@ struct Walk<'m> {
     subnet: &'m Subnet,
     region: &'m str,
     service: Service,
-    /// The name of what is being reached, with its protocol and port.
-    goal: (String, Protocol, u16),
+    goal: Goal,
     trace: Trace,
+}
+
+/// What a walk is to reach.
+#[derive(Clone)]
+struct Goal {
+    name: String,
+    protocol: Protocol,
+    port: u16,
 }
 
 pub(crate) fn trace(model: &Model, pool: &Pool, subnet: Id<Subnet>, service: Service) -> Trace {
@@ -88,7 +93,7 @@ pub(crate) fn trace(model: &Model, pool: &Pool, subnet: Id<Subnet>, service: Ser
         Service::KopsController => Some(3988),
         _ => None,
     };
-    let goal = (service.host(region), Protocol::Tcp, port.unwrap_or(443));
+    let goal = Goal { name: service.host(region), protocol: Protocol::Tcp, port: port.unwrap_or(443) };
     let mut walk = Walk { model, pool, subnet, region, service, goal, trace: Trace::default() };
     walk.hop(&subnet.origin);
     if !walk.can_see(&subnet.origin, "subnet") {
@@ -100,23 +105,13 @@ pub(crate) fn trace(model: &Model, pool: &Pool, subnet: Id<Subnet>, service: Ser
         (None, Service::Public(..)) => walk.reach_internet(Address::Internet),
         (None, Service::Mirror(_)) => {
             walk.reach_internet(Address::Internet);
-            let note = format!("whether the nodes of {} reach {} without the internet", pool.origin.name, walk.goal.0);
+            let note =
+                format!("whether the nodes of {} reach {} without the internet", pool.origin.name, walk.goal.name);
             walk.trace.doubt_blockers_if(Some(Gap::new(Wanted::Trial, note)));
         }
         (None, _) => walk.reach_api_server(resolver),
     }
     walk.trace
-}
-
-/// Whose answers a node gets.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Resolver {
-    /// Amazon's, with the VPC's private zones.
-    Private,
-    /// Amazon's, but the VPC's DNS hostnames are off, and with them its private zones.
-    WithoutHostnames,
-    /// One on the internet.
-    Public,
 }
 
 impl<'m> Walk<'m> {
@@ -147,7 +142,7 @@ impl<'m> Walk<'m> {
     /// `reason` must not name the goal or the node's subnet unless the mistake is theirs alone: equal reasons at one
     /// site are one mistake.
     fn block(&mut self, site: &Origin, reason: &str, remedy: Remedy) -> &mut Fault {
-        let message = format!("nodes cannot reach {}: {reason}", self.goal.0);
+        let message = format!("nodes cannot reach {}: {reason}", self.goal.name);
         let mut fault = Fault::blocker(self.service.cause(), site, message, remedy).involving(&self.subnet.origin);
         fault.mistake = format!("{} {reason}", site.name);
         fault.path.clone_from(&self.trace.hops);
@@ -186,68 +181,5 @@ impl<'m> Walk<'m> {
         if let Some(best) = branches.into_iter().min_by_key(Trace::outcome) {
             self.follow(best);
         }
-    }
-
-    fn resolver(&mut self) -> Resolver {
-        let vpc = self.vpc();
-        if let Some((options, servers)) = &vpc.own_resolvers {
-            if servers.iter().all(|server| server.is_some_and(address::is_public)) {
-                self.reach_public_resolver();
-                return Resolver::Public;
-            }
-            self.doubt(
-                Wanted::Trial,
-                format!("whether the DNS servers of {} resolve AWS's and the VPC's names", options.name),
-            );
-        } else if vpc.dns_support == Some(false) {
-            self.block_dns("DNS support is off", Setting::DnsSupport);
-        } else if vpc.dns_hostnames == Some(false) {
-            let is_self_hosted = self.model.clusters[self.pool.cluster].is_self_hosted;
-            let why = if is_self_hosted { "nodes are known by them" } else { "AWS says that EKS nodes need them" };
-            let message = format!("DNS hostnames are off in {}, and {why}", vpc.origin.name);
-            let warning = Fault::warning(Cause::Dns, &vpc.origin, message, Remedy::Enable(Setting::DnsHostnames));
-            // Where a path turns out to depend on them, its blocker takes this one's place.
-            self.trace
-                .found
-                .faults
-                .push(Fault { mistake: format!("{0} {NO_HOSTNAMES} in {0}", vpc.origin.name), ..warning });
-            return Resolver::WithoutHostnames;
-        } else if vpc.dns_support.is_none() || vpc.dns_hostnames.is_none() {
-            self.trace.found.assumptions.push(format!("the DNS attributes of {}, taken to be on", vpc.origin.name));
-        }
-        Resolver::Private
-    }
-
-    fn reach_public_resolver(&mut self) {
-        let mut branch = self.branch(|walk| {
-            walk.goal = ("their DNS servers".to_owned(), Protocol::Udp, 53);
-            walk.reach_internet(Address::Internet);
-        });
-        branch.found.faults.iter_mut().for_each(|fault| fault.cause = Cause::Dns);
-        self.trace.found.append(branch.found);
-    }
-
-    /// Blames the reason why `resolver` does not give the private address that would have worked.
-    fn blame_resolver(&mut self, resolver: Resolver) {
-        match &self.vpc().own_resolvers {
-            Some((options, _)) if resolver == Resolver::Public => {
-                let remedy = Remedy::Change(
-                    Setting::DnsServers,
-                    "Use AmazonProvidedDNS, or servers that forward to it.".to_owned(),
-                );
-                self.block(
-                    options,
-                    &format!("the public DNS servers of {} do not know its private address", options.name),
-                    remedy,
-                )
-                .cause = Cause::Dns;
-            }
-            _ => self.block_dns(NO_HOSTNAMES, Setting::DnsHostnames),
-        }
-    }
-
-    fn block_dns(&mut self, reason: &str, setting: Setting) {
-        let vpc = &self.vpc().origin;
-        self.block(vpc, &format!("{reason} in {}", vpc.name), Remedy::Enable(setting)).cause = Cause::Dns;
     }
 }

@@ -1,10 +1,10 @@
 //! Across a transit gateway, and back.
 
 use super::Walk;
-use super::address::{Address, choose};
+use super::address::{Address, Choice, choose};
 use super::routing::Packet;
 use crate::fault::Wanted;
-use crate::model::{Direction, Origin, Subnet, Target, TransitAttachment};
+use crate::model::{Direction, Origin, Route, Subnet, Target, TransitAttachment};
 use crate::remedy::{Gateway, Remedy, Setting};
 
 impl<'m> Walk<'m> {
@@ -81,8 +81,8 @@ impl<'m> Walk<'m> {
             return None;
         }
         match choose(to, table.routes.iter().map(|(peer, next)| (peer, *next))) {
-            Ok(Some(Some(next))) => return Some(&self.model.attachments[next]),
-            Ok(_) => {
+            Choice::Route(Some(next)) => return Some(&self.model.attachments[next]),
+            Choice::Route(None) | Choice::NoRoute => {
                 let advice = format!("Add a route for {} to the attachment that leads there.", to.cidr());
                 self.block(
                     &table.origin,
@@ -90,7 +90,9 @@ impl<'m> Walk<'m> {
                     Remedy::Change(Setting::Whole, advice),
                 );
             }
-            Err(_) => self.doubt(Wanted::Trial, format!("which route of {} the traffic takes", table.origin.name)),
+            Choice::Undecided => {
+                self.doubt(Wanted::Trial, format!("which route of {} the traffic takes", table.origin.name))
+            }
         }
         None
     }
@@ -100,23 +102,15 @@ impl<'m> Walk<'m> {
         let source = Address::within(packet.from, &[]);
         let destination =
             self.model.vpcs[packet.from.vpc].cidrs.first().map_or_else(|| source.cidr(), ToString::to_string);
-        self.each_table(nat_subnet, |walk, table| {
-            match walk.route(table, source).map(|route| route.map(|route| &route.target)) {
-                None | Some(Some(Target::Transit(_))) => {}
-                Some(Some(Target::Opaque(beyond))) => {
-                    walk.doubt(beyond.wanted(), format!("whether {} passes replies on", beyond.name));
-                }
-                Some(_) => {
-                    let remedy = Remedy::AddRoute {
-                        destination: destination.clone(),
-                        via: Some(Gateway::Transit(gateway.clone())),
-                    };
-                    walk.block(
-                        &table.origin,
-                        &format!("{} has no route back to {destination}", table.origin.name),
-                        remedy,
-                    );
-                }
+        self.each_table(nat_subnet, |walk, table| match walk.route(table, source) {
+            Choice::Undecided | Choice::Route(Route { target: Target::Transit(_), .. }) => {}
+            Choice::Route(Route { target: Target::Opaque(beyond), .. }) => {
+                walk.doubt(beyond.wanted(), format!("whether {} passes replies on", beyond.name));
+            }
+            Choice::Route(_) | Choice::NoRoute => {
+                let remedy =
+                    Remedy::AddRoute { destination: destination.clone(), via: Some(Gateway::Transit(gateway.clone())) };
+                walk.block(&table.origin, &format!("{} has no route back to {destination}", table.origin.name), remedy);
             }
         });
     }
