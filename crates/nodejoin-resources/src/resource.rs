@@ -24,6 +24,11 @@ pub trait Resource {
 
     /// Its region, if the input tells.
     fn region(&self) -> Option<String>;
+
+    /// Whether it is told to be made only after the resource with this address.
+    fn waits_for(&self, _address: &str) -> bool {
+        false
+    }
 }
 
 /// How an input relates to a resource.

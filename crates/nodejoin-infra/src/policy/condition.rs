@@ -42,6 +42,9 @@ impl Condition {
             (None, Some(Principal::Role(arn))) if self.key.eq_ignore_ascii_case("aws:PrincipalArn") => {
                 Key::Present(arn)
             }
+            (None, Some(Principal::Role(arn))) if self.key.eq_ignore_ascii_case("aws:PrincipalAccount") => {
+                arn.split(':').nth(4).map_or(Key::Unknown, Key::Present)
+            }
             (None, _) => Key::Unknown,
         }
     }

@@ -35,8 +35,10 @@ impl Judge<'_> {
             _ if is_managed && (access.reads_entries || aws_auth.is_none()) => {
                 self.node_name(false, &self.pool.launch.origin);
             }
-            (None, Some((map, mapping))) => self.role_mapping(map, mapping),
-            (None, None) => self.unmapped(role, aws_auth, is_managed),
+            (None, Some((map, mapping))) if !is_managed || mapping.spelling == ArnSpelling::Plain => {
+                self.role_mapping(map, mapping);
+            }
+            (None, _) => self.unmapped(role, aws_auth, is_managed),
         }
     }
 
@@ -80,8 +82,12 @@ impl Judge<'_> {
         }
         let mapped = aws_auth.iter().flat_map(|map| map.mappings.iter().flatten()).map(|mapping| mapping.role);
         let mut principals = cluster.access.entries.iter().map(|entry| entry.role).chain(mapped).chain([id]);
+        let may_be_this_one = |other: &Cluster| {
+            other.origin.presence == Presence::Lost && other.access.entries.iter().any(|entry| entry.role == id)
+        };
         let is_unclear = principals.any(|role| self.model.roles[role].origin.presence == Presence::Lost)
-            || aws_auth.is_some_and(|map| map.mappings.is_none());
+            || aws_auth.is_some_and(|map| map.mappings.is_none())
+            || self.model.clusters.ids().map(|other| &self.model.clusters[other]).any(may_be_this_one);
         if is_unclear {
             return self.doubt(Wanted::Sources, format!("whether an access entry or aws-auth is for {}", role.name));
         }

@@ -10,6 +10,12 @@ use crate::policy::{Decision, Principal, Request, combine};
 use crate::reach::Exit;
 use crate::remedy::{Remedy, Setting};
 
+/// The account that holds EKS's own images in these regions. Each other region has its own.
+const EKS_REGISTRY: &str = "602401143452";
+const EKS_REGISTRY_REGIONS: &str = "ap-northeast-1 ap-northeast-2 ap-northeast-3 ap-south-1 ap-southeast-1 \
+    ap-southeast-2 ca-central-1 eu-central-1 eu-north-1 eu-west-1 eu-west-2 eu-west-3 sa-east-1 us-east-1 us-east-2 \
+    us-west-1 us-west-2";
+
 /// Why some actions are refused.
 #[derive(PartialEq)]
 enum Refusal<'m> {
@@ -73,7 +79,11 @@ impl<'m> Judge<'m> {
         Some(match (service, action) {
             (Service::S3, _) => format!("arn:{partition}:s3:::prod-{region}-starport-layer-bucket/layer"),
             (Service::EcrDocker, _) if self.cluster.is_self_hosted => return None,
-            (Service::EcrDocker, _) => format!("arn:{partition}:ecr:{region}:{account}:repository/amazon-k8s-cni"),
+            (Service::EcrDocker, _) => {
+                let owner =
+                    if EKS_REGISTRY_REGIONS.split(' ').any(|known| known == region) { EKS_REGISTRY } else { account };
+                format!("arn:{partition}:ecr:{region}:{owner}:repository/amazon-k8s-cni")
+            }
             (_, "ec2:CreateTags" | "ec2:AssignPrivateIpAddresses" | "ec2:AssignIpv6Addresses") => {
                 format!("arn:{partition}:ec2:{region}:{account}:network-interface/eni-0")
             }

@@ -23,7 +23,7 @@ impl Judge<'_> {
                     let message =
                         format!("{} waits for the node groups, which wait for its vpc-cni to become Ready", addon.name);
                     let advice =
-                        "Install the add-on before the node groups: in terraform-aws-eks, `before_compute = true`."
+                        "Take the node groups out of its `depends_on`: in terraform-aws-eks, `before_compute = true`."
                             .to_owned();
                     self.fault(Fault::blocker(
                         Cause::CniMissing,

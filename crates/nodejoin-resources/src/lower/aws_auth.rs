@@ -4,7 +4,7 @@ use nodejoin_core::symbolic::{as_symbol, has_holes};
 use nodejoin_infra::model::{ArnSpelling, AwsAuth, Cluster, Id, RoleMapping};
 use nodejoin_yaml::{Content, Node};
 
-use super::{Lowering, index};
+use super::Lowering;
 use crate::Item;
 use crate::Value;
 
@@ -73,9 +73,9 @@ impl Lowering<'_> {
     }
 
     fn has_path(&self, arn: &str) -> bool {
-        if as_symbol(arn).is_some() {
-            let roles = index(self.all(&["aws_iam_role"]), &["arn"]);
-            return roles.get(arn).is_some_and(|role| role.get("path").known_text().is_some_and(|path| path != "/"));
+        if let Some((address, "arn")) = as_symbol(arn) {
+            let role = self.of_kind("aws_iam_role").iter().find(|role| role.resource.address() == address);
+            return role.is_some_and(|role| role.get("path").known_text().is_some_and(|path| path != "/"));
         }
         arn.split_once(":role/").is_some_and(|(_, name)| name.contains('/') && !has_holes(name))
     }

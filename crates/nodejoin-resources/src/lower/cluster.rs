@@ -140,12 +140,13 @@ impl<'w> Lowering<'w> {
         Some(PluginCredentials::PodIdentity { role: self.role(holder, &role), has_agent })
     }
 
-    /// terraform-aws-eks makes its `aws_eks_addon.this` depend on its node groups, and `before_compute` not.
+    /// A managed group is not done until its nodes are Ready.
     fn waits_for_node_groups(&self, addon: Item<'_>) -> bool {
-        let Some((module, _)) = addon.name.split_once("aws_eks_addon.this[").filter(|_| addon.is_new()) else {
-            return false;
+        let holds_it_up = |group: &Item<'_>| {
+            group.is_new()
+                && addon.resource.waits_for(group.resource.address())
+                && group.get("scaling_config").block().get("desired_size").number() != Some(0)
         };
-        let groups = format!("{module}module.eks_managed_node_group[");
-        self.all(&["aws_eks_node_group"]).iter().any(|group| group.is_new() && group.name.starts_with(&groups))
+        addon.is_new() && self.of_kind("aws_eks_node_group").iter().any(holds_it_up)
     }
 }

@@ -5,8 +5,7 @@ use nodejoin_core::symbolic::has_holes;
 use nodejoin_infra::model::{Endpoint, EndpointKind, Id, Peer, PolicyDocument, Route, Target, Vpc};
 
 use super::Lowering;
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 /// `ecr.api` in `com.amazonaws.eu-west-1.ecr.api`.
 pub(super) fn service(name: &str) -> Option<&str> {

@@ -7,8 +7,7 @@ use nodejoin_infra::model::{
 
 use super::Lowering;
 use super::registry::Link;
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 const DIRECTIONS: [(&str, Direction); 2] = [("ingress", Direction::Ingress), ("egress", Direction::Egress)];
 
@@ -77,13 +76,6 @@ impl Lowering<'_> {
 
     pub(super) fn group_rules(&mut self) {
         self.prefix_lists();
-        for item in self.all(&["aws_security_group", "aws_default_security_group"]) {
-            for (name, direction) in DIRECTIONS {
-                for block in item.get(name).list() {
-                    self.group_rule(item, self.groups.get(&item.symbol("id")), direction, &|name| block.get(name));
-                }
-            }
-        }
         for item in self.all(&[
             "aws_security_group_rule",
             "aws_vpc_security_group_ingress_rule",
@@ -98,6 +90,17 @@ impl Lowering<'_> {
             self.group_rule(item, owner, if is_egress { Direction::Egress } else { Direction::Ingress }, &|name| {
                 item.get(name)
             });
+        }
+        for item in self.all(&["aws_security_group", "aws_default_security_group"]) {
+            let group = self.groups.get(&item.symbol("id"));
+            for (name, direction) in DIRECTIONS {
+                // Without sources a group may hide `dynamic` rules, but the provider allows none beside separate ones.
+                let mut separate = group.iter().flat_map(|&group| &self.model.groups[group].rules);
+                let hides_none = self.lacks_sources && separate.any(|rule| rule.traffic.direction == direction);
+                for block in item.get(name).list().iter().filter(|block| !hides_none || **block != Value::Unknown) {
+                    self.group_rule(item, group, direction, &|name| block.get(name));
+                }
+            }
         }
     }
 

@@ -6,8 +6,7 @@ use nodejoin_infra::model::{Id, Key, Origin, PolicyDocument, Presence, Role};
 
 use super::registry::Link;
 use super::{Lowering, index};
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 

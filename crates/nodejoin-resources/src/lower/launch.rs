@@ -8,8 +8,7 @@ use nodejoin_infra::image::{Architecture, BootMode, Image};
 use nodejoin_infra::model::{Id, Key, Launch, Origin, SecurityGroup};
 
 use super::{Lowering, index};
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 /// The data sources that images are looked up with, by the id that they give.
 pub(super) struct Images<'w>(HashMap<String, Item<'w>>);
@@ -82,13 +81,8 @@ pub(super) fn user_data(template: Item<'_>) -> (Option<Vec<u8>>, bool) {
         let is_plain_text = decoded.is_none() && (!has_holes(text) || text.contains('\n'));
         return (decoded, is_plain_text);
     }
-    // The provider stores only a SHA-1 of plain user data.
-    let is_hash = |text: &str| text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
     let is_absent = !encoded.is_set() && !plain.is_set();
-    (
-        plain.text().filter(|text| !is_hash(text)).map(|text| text.as_bytes().to_vec()).or(is_absent.then(Vec::new)),
-        false,
-    )
+    (plain.text().map(|text| text.as_bytes().to_vec()).or(is_absent.then(Vec::new)), false)
 }
 
 impl<'w> Lowering<'w> {
@@ -155,12 +149,13 @@ impl<'w> Lowering<'w> {
     fn volume_keys(&mut self, holder: Item<'_>, volumes: &[(Value, Value)]) -> Vec<Id<Key>> {
         let named: Vec<_> = volumes.iter().map(|(_, volume)| volume.get("kms_key_id")).filter(Value::is_set).collect();
         let by_default = self
-            .all(&["aws_ebs_encryption_by_default"])
+            .of_kind("aws_ebs_encryption_by_default")
             .iter()
             .any(|setting| setting.get("enabled").flag(true) == Some(true));
         let is_encrypted =
             by_default || volumes.iter().any(|(_, volume)| volume.get("encrypted").flag(false) == Some(true));
-        let default = self.all(&["aws_ebs_default_kms_key"]).pop().filter(|_| is_encrypted && named.is_empty());
+        let default =
+            self.of_kind("aws_ebs_default_kms_key").last().copied().filter(|_| is_encrypted && named.is_empty());
         named
             .into_iter()
             .chain(default.map(|default| default.get("key_arn")))

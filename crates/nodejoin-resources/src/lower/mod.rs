@@ -2,13 +2,11 @@
 
 mod aws_auth;
 mod cluster;
-
 mod endpoints;
 mod filters;
 mod iam;
 mod installer;
 mod karpenter;
-
 mod launch;
 mod pools;
 mod registry;
@@ -90,6 +88,11 @@ impl<'w> Lowering<'w> {
     /// The managed resources of these kinds.
     fn all(&self, kinds: &[&str]) -> Vec<Item<'w>> {
         kinds.iter().filter_map(|kind| self.managed.get(kind)).flatten().copied().collect()
+    }
+
+    /// The same for one kind, without a copy.
+    fn of_kind(&self, kind: &str) -> &[Item<'w>] {
+        self.managed.get(kind).map_or(&[], Vec::as_slice)
     }
 
     fn data(&self, kind: &str) -> Vec<Item<'w>> {

@@ -179,7 +179,7 @@ impl<'w> Lowering<'w> {
         let is_eks_node = image.family.or(bootstrap.family).is_some();
         let names = || tagged.into_iter().chain(bootstrap.cluster_name.as_deref());
         let only_cluster =
-            if let [only] = self.all(&["aws_eks_cluster"])[..] { self.clusters.get(&only.symbol("id")) } else { None };
+            if let [only] = self.of_kind("aws_eks_cluster") { self.clusters.get(&only.symbol("id")) } else { None };
         match names().find_map(|name| self.clusters.get(name)) {
             // A bastion may carry the cluster's tag too.
             Some(cluster) => (is_eks_node || item.kind() != "aws_instance").then_some(cluster),

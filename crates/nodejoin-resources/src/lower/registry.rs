@@ -2,8 +2,7 @@ use foldhash::HashMap;
 use nodejoin_core::symbolic::{has_holes, spell};
 use nodejoin_infra::model::{Arena, Id, Origin, Presence};
 
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 /// Finds the things of one kind by the ids, ARNs, names and symbols that refer to them.
 pub(super) struct Registry<T> {

@@ -1,11 +1,11 @@
 //! Route tables, their routes, and which subnet has which.
 
+use foldhash::HashMap;
 use nodejoin_core::symbolic::as_symbol;
 use nodejoin_infra::model::{EndpointKind, Id, NatGateway, Origin, Peer, Route, RouteTable, Subnet, Target, Vpc};
 
 use super::Lowering;
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 /// Targets beyond which traffic cannot be followed.
 const OPAQUE_TARGETS: [&str; 7] = [
@@ -34,12 +34,14 @@ const GATEWAY_KINDS: [&str; 12] = [
     "aws_networkfirewall_firewall",
 ];
 
+type TablesByVpc = HashMap<Id<Vpc>, Vec<Id<RouteTable>>>;
+
 impl Lowering<'_> {
     pub(super) fn route_tables(&mut self) {
-        let mut owners = Vec::new();
+        let mut owned = TablesByVpc::default();
         for item in self.all(&["aws_route_table"]) {
             let id = self.model.tables.add(RouteTable { origin: item.origin(), ..RouteTable::default() });
-            owners.push((self.tables.enter(id, item, &["id"]), self.vpc(item, &item.get("vpc_id"))));
+            owned.entry(self.vpc(item, &item.get("vpc_id"))).or_default().push(self.tables.enter(id, item, &["id"]));
         }
         for item in self.all(&["aws_default_route_table"]) {
             let vpc = self.vpc(item, &item.get("vpc_id").or(|| item.get("default_route_table_id")));
@@ -52,7 +54,7 @@ impl Lowering<'_> {
             self.model.tables[table].is_main = true;
             self.defaults.entry(vpc).and_modify(|defaults| defaults.table = table);
         }
-        self.associations(&owners);
+        self.associations(&owned);
     }
 
     pub(super) fn table(&mut self, holder: Item<'_>, value: &Value) -> Id<RouteTable> {
@@ -61,8 +63,8 @@ impl Lowering<'_> {
     }
 
     /// Where a link is lost, a subnet gets every table that it might have.
-    fn associations(&mut self, owners: &[(Id<RouteTable>, Id<Vpc>)]) {
-        let in_vpc = |vpc| owners.iter().filter(move |(_, owner)| *owner == vpc).map(|(table, _)| *table);
+    fn associations(&mut self, owned: &TablesByVpc) {
+        let in_vpc = |vpc| owned.get(&vpc).into_iter().flatten().copied();
         let mut has_lost_subnets = false;
         for item in self.all(&["aws_route_table_association"]).into_iter().filter(|item| item.get("subnet_id").is_set())
         {
@@ -95,7 +97,11 @@ impl Lowering<'_> {
         for item in self.all(&["aws_route_table", "aws_default_route_table"]) {
             let Some(table) = self.tables.get(&item.symbol("id")) else { continue };
             let blocks = item.get("route");
-            let may_have_blocks = blocks != Value::Unknown || !(lacks_gateways && item.is_new());
+            // Nor does the provider allow them beside an `aws_route`.
+            let mut routes = self.model.tables[table].routes.iter();
+            let has_separate =
+                self.lacks_sources && routes.any(|route| !matches!(route.target, Target::GatewayEndpoint(_)));
+            let may_have_blocks = blocks != Value::Unknown || !(has_separate || lacks_gateways && item.is_new());
             for block in blocks.list().iter().filter(|_| may_have_blocks) {
                 let route = self.route(item, &|name| block.get(name), "");
                 self.model.tables[table].routes.extend(route);
@@ -149,7 +155,7 @@ impl Lowering<'_> {
         let text = id.text().unwrap_or_default();
         let is_gateway_endpoint = |endpoint: &_| matches!(self.model.endpoints[*endpoint].kind, EndpointKind::Gateway);
         let can_only_be_internet =
-            *id == Value::Unknown && self.lacks_sources && self.all(&["aws_vpn_gateway"]).is_empty();
+            *id == Value::Unknown && self.lacks_sources && self.of_kind("aws_vpn_gateway").is_empty();
         match self.endpoints.get(text).filter(is_gateway_endpoint) {
             Some(endpoint) => Target::GatewayEndpoint(endpoint),
             None if text == "local" => Target::Local,

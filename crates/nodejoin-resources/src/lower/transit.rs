@@ -4,8 +4,7 @@ use nodejoin_infra::model::{Id, Origin, Peer, TransitAttachment, TransitTable};
 
 use super::registry::Registry;
 use super::{Lowering, implied};
-use crate::Item;
-use crate::Value;
+use crate::{Item, Value};
 
 #[derive(Default)]
 struct Transit {
@@ -17,7 +16,7 @@ struct Transit {
 
 impl<'w> Lowering<'w> {
     fn gateway_item(&self, id: &Value) -> Option<Item<'w>> {
-        match (id.text(), &self.all(&["aws_ec2_transit_gateway"])[..]) {
+        match (id.text(), self.of_kind("aws_ec2_transit_gateway")) {
             (None, [only]) if self.lacks_sources => Some(*only),
             (id, _) => self.gateways.get(id?).copied(),
         }

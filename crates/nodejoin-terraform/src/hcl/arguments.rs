@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body, Structure};
-use nodejoin_core::symbolic::{has_holes, symbol};
+use nodejoin_core::symbolic::{as_symbol, has_holes, symbol};
 
 use super::evaluator::{Evaluator, Slot};
 use super::module::{content_of, name_of, named};
@@ -19,7 +19,13 @@ impl Evaluator<'_> {
     /// The plan's value, with what it does not know taken from the sources. What they do not set is null.
     pub(crate) fn get(self, position: usize, name: &str) -> Value {
         let Ok(instance) = self.instance(position) else { return Value::Unknown };
-        let planned = instance.values.get(name);
+        let planned = match instance.values.get(name) {
+            digest if name == "user_data" && is_digest(&digest) => Value::Unknown,
+            planned => planned,
+        };
+        if planned == Value::Unknown && !instance.is_planned {
+            return planned;
+        }
         if is_known(&planned) {
             return planned;
         }
@@ -35,8 +41,25 @@ impl Evaluator<'_> {
         let instance = self.instance(position)?;
         let planned = instance.values.entry(name).ok_or(Stop::Invalid)?;
         Ok(self.once(Slot::Attribute(position, name.to_owned()), || {
-            Ok(with_symbols(&instance.address, name, planned, &self.get(position, name)))
+            let found = (!is_known(planned)).then(|| self.attribute(self.found_by(position)?, name).ok()).flatten();
+            Ok(found.unwrap_or_else(|| with_symbols(&instance.address, name, planned, &self.get(position, name))))
         }))
+    }
+
+    /// The resource that a data source will find during the apply, if it asks for it by id or name.
+    fn found_by(self, position: usize) -> Option<usize> {
+        let lookup = self.instance(position).ok().filter(|instance| instance.is_data())?;
+        let is_its_kind =
+            |at: &usize| self.instance(*at).is_ok_and(|other| !other.is_data() && other.kind == lookup.kind);
+        let key = self.get(position, "id").or(|| self.get(position, "name"));
+        if let Some((address, _)) = as_symbol(key.text()?) {
+            return self.document.position_of(&address).filter(is_its_kind);
+        }
+        let is_named = |at: &usize| {
+            self.instance(*at)
+                .is_ok_and(|other| ["id", "name"].iter().any(|name| other.values.entry(name) == Some(&key)))
+        };
+        self.document.instances_of_kind(&lookup.kind).iter().copied().filter(is_its_kind).find(is_named)
     }
 
     fn written(self, instance: &Instance, name: &str) -> Outcome {
@@ -105,6 +128,11 @@ impl Evaluator<'_> {
             Term::Unknown | Term::Resource(_) | Term::Module(_) => Value::Unknown,
         }
     }
+}
+
+/// Of plain user data, the provider may keep only a SHA-1.
+fn is_digest(value: &Value) -> bool {
+    value.text().is_some_and(|text| text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 /// `settled`, with a symbol wherever the plan has an unknown that no argument sets.

@@ -37,6 +37,7 @@ const TARGETS: &[Target] = &[
     target("gateway_id", "aws_internet_gateway", "id"),
     target("vpc_endpoint_id", "aws_vpc_endpoint", "id"),
     target("allocation_id", "aws_eip", "id"),
+    target("kms_key_id", "aws_kms_key", "arn"),
     target("cluster_name", "aws_eks_cluster", "name"),
     target("role_arn", "aws_iam_role", "arn"),
     target("principal_arn", "aws_iam_role", "arn"),
@@ -87,7 +88,9 @@ impl Evaluator<'_> {
         let is_of_kind = self.instance(origin.position)?.kind == target.kind;
         let path = match origin.attribute.as_deref() {
             None if is_of_kind => target.attribute,
-            Some(path) if is_of_kind && ["id", "arn", "name", "json", "minified_json"].contains(&path) => path,
+            Some(path) if is_of_kind && ["id", "key_id", "arn", "name", "json", "minified_json"].contains(&path) => {
+                path
+            }
             Some(path) if target.attribute != "json" && path.ends_with(target.attribute) => path,
             _ => return Err(Stop::Unknown),
         };

@@ -40,6 +40,7 @@ pub(crate) struct Resource {
     pub(crate) expressions: Value,
     pub(crate) count_expression: Value,
     pub(crate) for_each_expression: Value,
+    pub(crate) depends_on: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,6 +49,7 @@ pub(crate) struct ModuleCall {
     pub(crate) expressions: Value,
     pub(crate) count_expression: Value,
     pub(crate) for_each_expression: Value,
+    pub(crate) depends_on: Vec<String>,
     pub(crate) module: Module,
 }
 

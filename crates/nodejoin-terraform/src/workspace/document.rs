@@ -119,6 +119,20 @@ impl Document {
         self.summary(&instance.module)?.resources.get(&instance.block)
     }
 
+    /// Whether the `depends_on` of `instance`, or of a module around it, names `other` or a module around that.
+    pub(crate) fn waits_for(&self, instance: &Instance, other: &Instance) -> bool {
+        let shared = instance.module.iter().zip(other.module.iter()).take_while(|(own, others)| own == others).count();
+        let named = match instance.module.get(shared) {
+            Some(call) => self
+                .summary(&instance.module[..shared])
+                .and_then(|caller| Some(&caller.calls.get(&call.name)?.depends_on)),
+            None => self.summary_of(instance).map(|summary| &summary.depends_on),
+        };
+        let block =
+            other.module.get(shared).map_or_else(|| other.block.clone(), |call| format!("module.{}", call.name));
+        named.is_some_and(|named| named.iter().any(|name| name.split('[').next() == Some(&block)))
+    }
+
     /// The positions of a block's instances, in the order of their keys.
     pub(crate) fn instances_of(&self, module: &[Call], block: &str) -> &[usize] {
         self.blocks.get(module).and_then(|blocks| blocks.get(block)).map_or(&[], Vec::as_slice)

@@ -19,7 +19,6 @@ const STDIN: &str = "-";
 struct Gathered {
     documents: Vec<Found>,
     binaries: Vec<BinaryPlan>,
-
     /// The folders in which sources were seen.
     source_folders: Vec<PathBuf>,
     /// What to say of a folder's file if nothing better turns up.

@@ -4,6 +4,7 @@ pub(crate) mod address;
 mod binary;
 pub(crate) mod configuration;
 pub(crate) mod document;
+mod echoes;
 mod error;
 pub(crate) mod files;
 mod format;

@@ -12,7 +12,7 @@ use super::document::{Document, Instance, ModulePaths, Plan};
 use super::files::Text;
 use super::format::from_json;
 use super::state::{Located, Mode, Shown};
-use super::{Problem, ReadError, Value};
+use super::{Problem, ReadError, Value, echoes};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,10 +60,13 @@ pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
         return Err(ReadError::new(&text.name, Problem::Errored));
     }
     let mut modules = ModulePaths::new(&text.name);
-    let (mut instances, mut vacated) = (Vec::new(), HashSet::default());
+    let (mut instances, mut vacated, mut outgoing) = (Vec::new(), HashSet::default(), HashSet::default());
     for resource in json.resource_changes.into_iter().filter(|resource| resource.deposed.is_none()) {
         vacated.extend(resource.previous_address);
         let change = resource.change;
+        if change.actions.iter().any(|action| action == "delete" || action == "update") {
+            outgoing.insert(resource.address.clone());
+        }
         if change.actions == ["delete"] {
             vacated.insert(resource.address);
         } else if change.actions != ["forget"] {
@@ -83,6 +86,7 @@ pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
 
     // Only the prior state has the data sources that were read, and what the plan forgets or does not target.
     let mut prior = json.prior_state.instances(text, &mut modules)?;
+    echoes::withdraw(prior.iter().filter(|instance| outgoing.contains(&instance.address)), &mut instances);
     let planned: HashSet<&str> = instances.iter().map(|instance| instance.address.as_str()).collect();
     prior.retain(|instance| !planned.contains(instance.address.as_str()) && !vacated.contains(&instance.address));
     instances.append(&mut prior);

@@ -10,7 +10,6 @@ use crate::hcl::Evaluator;
 #[derive(Clone, Copy)]
 pub struct Resource<'w> {
     pub(super) document: &'w Document,
-
     pub(super) instance: &'w Instance,
     /// The instance's position in the document.
     pub(super) position: usize,
@@ -59,6 +58,11 @@ impl nodejoin_resources::Resource for Resource<'_> {
             line: self.instance.line,
             text: self.instance.address.clone(),
         })
+    }
+
+    fn waits_for(&self, address: &str) -> bool {
+        let other = self.document.position_of(address).and_then(|at| self.document.instances.get(at));
+        other.is_some_and(|other| self.document.waits_for(self.instance, other))
     }
 
     /// Its `region` attribute, its provider's, or that in its ARN.

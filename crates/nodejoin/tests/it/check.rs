@@ -51,6 +51,17 @@ fn state(resources: &Resources) -> String {
     )
 }
 
+/// A plan without sources. `unknown` has, by address, the marks of what it does not know.
+fn plan(resources: &Resources, unknown: &Value) -> String {
+    let mut changes =
+        serde_json::from_str::<Value>(&state(resources)).unwrap()["values"]["root_module"]["resources"].take();
+    for resource in changes.as_array_mut().unwrap() {
+        let marks = &unknown[resource["address"].as_str().unwrap()];
+        resource["change"] = json!({"actions": ["create"], "after": resource["values"], "after_unknown": marks});
+    }
+    json!({"format_version": "1.2", "terraform_version": "1.9.0", "resource_changes": changes}).to_string()
+}
+
 fn check(files: &[(&str, impl AsRef<[u8]>)], arguments: &[impl AsRef<str>]) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
@@ -148,6 +159,26 @@ fn so_does_saved_aws_output() {
     assert_eq!(answer(subnets(true), json!({})), "pass");
     assert_eq!(answer(subnets(false), json!({})), "undetermined", "the VPC may have endpoints");
     assert_eq!(answer(subnets(false), json!({"VpcEndpoints": []})), "network.aws-api");
+}
+
+#[test]
+fn separate_rules_and_routes_leave_no_room_for_hidden_blocks() {
+    let answer = |port: u16| {
+        let mut resources = without(&[]);
+        let added = json!({
+            "aws_security_group.own": {"vpc_id": "aws_vpc.main"},
+            "aws_vpc_security_group_egress_rule.out": {"security_group_id": "aws_security_group.own", "ip_protocol": "tcp", "from_port": port, "to_port": port, "cidr_ipv4": "0.0.0.0/0"},
+            "aws_launch_template.own": {"vpc_security_group_ids": ["aws_security_group.own"]},
+            "aws_eks_node_group.workers": {"launch_template": [{"id": "aws_launch_template.own"}]},
+            "aws_eks_cluster.main": {"vpc_config": [{"subnet_ids": ["aws_subnet.private"]}]},
+        });
+        for (address, attributes) in serde_json::from_value::<Resources>(added).unwrap() {
+            resources.entry(address).or_default().extend(attributes);
+        }
+        let unknown = json!({"aws_route_table.private": {"route": true}, "aws_security_group.own": {"egress": true}});
+        check(&[("plan.json", plan(&resources, &unknown))], &["--format=json"]).answer()
+    };
+    assert_eq!([answer(443), answer(80)], ["pass", "network.aws-api"]);
 }
 
 #[test]

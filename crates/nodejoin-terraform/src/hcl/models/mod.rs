@@ -23,6 +23,10 @@ impl Evaluator<'_> {
                 Ok(text(partition(self.provider_region(position)?.as_str()?)?.0.into()))
             }
             ("aws_partition", "dns_suffix") => Ok(text(partition(self.provider_region(position)?.as_str()?)?.1.into())),
+            ("aws_vpc_endpoint_service", "service_name") => {
+                let (region, service) = (self.provider_region(position)?, argument("service"));
+                Ok(text(format!("com.amazonaws.{}.{}", region.text()?, service.text()?)))
+            }
             _ => return None,
         })
     }

@@ -1,0 +1,77 @@
+//! What the apply will do, where the plan's values do not say it.
+
+use nodejoin_resources::Resource as _;
+use serde_json::{Value as Json, json};
+
+use crate::fixture::{Folder, UNKNOWN, create, find, plan};
+
+/// The `list` of an unchanged owner, in a plan that destroys a resource of `kind` with the values `old`.
+fn after_destroying(kind: &str, old: &Json, list: &str, items: &Json) -> Json {
+    let (mut owner, mut gone) = (create("a.owner", json!({})), create(&format!("{kind}.old"), json!({})));
+    owner["change"] = json!({ "actions": ["no-op"], "after": { "id": "owner", list: items } });
+    gone["change"] = json!({ "actions": ["delete"] });
+    let before = json!({ "address": gone["address"], "mode": "managed", "type": kind, "name": "old", "values": old });
+    let mut plan = plan(&[owner, gone]);
+    plan["prior_state"] = json!({ "values": { "root_module": { "resources": [before] } } });
+    Folder::new().with("plan.json", plan.to_string()).get("a.owner", list)
+}
+
+#[test]
+fn what_is_destroyed_leaves_its_owners_list() {
+    let route = json!({ "route_table_id": "owner", "destination_cidr_block": "0.0.0.0/0" });
+    let routes = json!([{ "cidr_block": "0.0.0.0/0" }, { "cidr_block": "10.0.0.0/8" }]);
+    assert_eq!(after_destroying("aws_route", &route, "route", &routes), json!([routes[1]]));
+
+    let detach = |role| {
+        let old = json!({ "role": role, "policy_arn": "cni" });
+        after_destroying("aws_iam_role_policy_attachment", &old, "managed_policy_arns", &json!(["cni", "ecr"]))
+    };
+    assert_eq!((detach("owner"), detach("another")), (json!(["ecr"]), json!(["cni", "ecr"])));
+}
+
+#[test]
+fn a_destroyed_rule_takes_only_its_own_peers() {
+    let rule = json!({ "security_group_id": "owner", "ip_protocol": "tcp", "from_port": 443, "to_port": 443, "cidr_ipv4": "a" });
+    let block =
+        |port, peers: &[&str]| json!({ "protocol": "tcp", "from_port": port, "to_port": port, "cidr_blocks": peers });
+    let blocks = json!([block(443, &["a", "b"]), block(80, &["a"])]);
+    assert_eq!(
+        after_destroying("aws_vpc_security_group_egress_rule", &rule, "egress", &blocks),
+        json!([block(443, &["b"]), block(80, &["a"])])
+    );
+}
+
+#[test]
+fn a_deferred_lookup_finds_the_new_resource() {
+    let source = r#"
+        resource "aws_vpc" "v" {}
+        data "aws_vpc" "v" { id = aws_vpc.v.id }
+        resource "a" "b" { both = [data.aws_vpc.v.cidr_block, data.aws_vpc.v.arn] }"#;
+    let folder = Folder::new().with("main.tf", source).with_plan(&[
+        create("aws_vpc.v", json!({ "cidr_block": "10.0.0.0/16", "arn": UNKNOWN })),
+        create("data.aws_vpc.v", json!({ "cidr_block": UNKNOWN, "arn": UNKNOWN })),
+        create("a.b", json!({ "both": UNKNOWN })),
+    ]);
+    assert_eq!(folder.get("a.b", "both"), json!(["10.0.0.0/16", "${aws_vpc.v.arn}"]));
+}
+
+#[test]
+fn hashed_user_data_is_taken_from_the_sources() {
+    let folder = Folder::new().with_plan(&[create("a.b", json!({ "user_data": "0a".repeat(20) }))]);
+    assert_eq!(folder.get("a.b", "user_data"), UNKNOWN);
+    assert_eq!(folder.with("main.tf", r#"resource "a" "b" { user_data = "join" }"#).get("a.b", "user_data"), "join");
+}
+
+#[test]
+fn depends_on_holds_for_blocks_and_for_modules() {
+    let addresses = ["a.first", "a.second", "module.early.a.x", "module.late.a.x"];
+    let mut plan = plan(&addresses.map(|address| create(address, json!({}))));
+    plan["configuration"]["root_module"] = json!({
+        "resources": [{ "address": "a.second", "depends_on": ["a.first"] }],
+        "module_calls": { "early": {}, "late": { "depends_on": ["module.early"] } },
+    });
+    let workspace = Folder::new().with("plan.json", plan.to_string()).read().unwrap();
+    let pairs = addresses.iter().flat_map(|own| addresses.map(|other| (*own, other)));
+    let waiting: Vec<_> = pairs.filter(|(own, other)| find(&workspace, own).waits_for(other)).collect();
+    assert_eq!(waiting, [("a.second", "a.first"), ("module.late.a.x", "module.early.a.x")]);
+}
