@@ -145,6 +145,11 @@ impl<'m> Walk<'m> {
         let via = nat.map(|nat| Gateway::Nat(model.nats[nat].origin.clone()));
         let remedy = Remedy::AddRoute { destination: "0.0.0.0/0".to_owned(), via };
         let fault = self.block(&table.origin, &format!("{} has no default route", table.origin.name), remedy);
-        fault.involves.extend(table.is_main.then(|| model.vpcs[subnet.vpc].origin.clone()));
+        let vpc = &model.vpcs[subnet.vpc];
+        fault.involves.extend(table.is_main.then(|| vpc.origin.clone()));
+        if nat.is_none() && vpc.attachments.is_empty() {
+            // Then it is a gateway that is lacking, for however many tables.
+            fault.mistake = format!("{} has no way out", vpc.origin.name);
+        }
     }
 }

@@ -7,7 +7,9 @@ use nodejoin_host::Family;
 
 use super::Judge;
 use crate::fault::{Fault, Gap, Wanted};
-use crate::model::{AccessEntry, AwsAuth, Cluster, Id, Model, Origin, PoolKind, Presence, Role, RoleMapping};
+use crate::model::{
+    AccessEntry, ArnSpelling, AwsAuth, Cluster, Id, Model, Origin, PoolKind, Presence, Role, RoleMapping,
+};
 use crate::remedy::{Remedy, Setting};
 
 /// The roles that EKS maps by itself, because a managed group has them.

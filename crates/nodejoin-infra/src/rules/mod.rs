@@ -128,6 +128,16 @@ impl<'m> Judge<'m> {
             );
             self.fault(Fault { is_blocker: problem.is_blocker, ..fault });
         }
+        if user_data.is_empty()
+            && self.pool.kind == (PoolKind::Managed { names_image: true })
+            && !judgement.unknowns.is_empty()
+        {
+            let message =
+                format!("{} names an image and has no user data, so EKS adds no bootstrap", launch.origin.name);
+            let advice = "Unless the image joins by itself, add its bootstrap: in terraform-aws-eks, `enable_bootstrap_user_data = true`.";
+            let remedy = Remedy::Change(Setting::UserData, advice.to_owned());
+            self.fault(Fault::warning(Cause::NoBootstrap, &launch.origin, message, remedy));
+        }
         for unknown in judgement.unknowns {
             self.doubt(Wanted::Trial, format!("whether {} bootstraps the node: {unknown}", launch.origin.name));
         }

@@ -1,5 +1,7 @@
 //! Whether each call is allowed: by its caller's policies and boundary, and by the endpoint that it passes.
 
+use std::collections::HashSet;
+
 use nodejoin_core::Cause;
 
 use super::Judge;
@@ -42,6 +44,7 @@ impl<'m> Judge<'m> {
             (None, Some(_)) => context.extend([("aws:SourceVpc", None), ("aws:SourceVpce", None)]),
             (None, None) => {}
         }
+        context.extend(endpoint.filter(|_| need.service == Service::S3).into_iter().flat_map(owner_of_layers));
         let mut refusals: Vec<(Refusal<'m>, Vec<&'static str>)> = Vec::new();
         for &action in need.actions {
             let resource = self.resource(need.service, action);
@@ -199,6 +202,20 @@ impl<'m> Judge<'m> {
             Decision::Allowed | Decision::AllowedForAccount => {}
         }
     }
+}
+
+/// The bucket of ECR's layers, and the signer of their URLs, are in no account or organisation of the user's.
+fn owner_of_layers(endpoint: &Endpoint) -> Vec<(&str, Option<&str>)> {
+    let text = endpoint.policy.as_ref().map_or("", |policy| &policy.text);
+    let is_account = |word: &&str| word.len() == 12 && word.bytes().all(|digit| digit.is_ascii_digit());
+    let accounts: HashSet<_> = text.split('"').filter(is_account).collect();
+    // Of several accounts, one may be ECR's.
+    let account = (accounts.len() == 1).then_some(("aws:ResourceAccount", Some("000000000000")));
+    ["aws:ResourceOrgID", "aws:PrincipalOrgID"]
+        .map(|key| (key, Some("o-of-another")))
+        .into_iter()
+        .chain(account)
+        .collect()
 }
 
 fn denial(refusal: Refusal<'_>, actions: Vec<&'static str>, need: &Need, caller: Option<&Role>) -> Fault {

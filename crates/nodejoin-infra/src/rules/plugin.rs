@@ -5,7 +5,7 @@ use nodejoin_core::symbolic::has_holes;
 use wildmatch::WildMatch;
 
 use super::Judge;
-use crate::fault::Fault;
+use crate::fault::{Fault, Wanted};
 use crate::model::{NetworkPlugin, PluginCredentials, PoolKind};
 use crate::remedy::{Remedy, Setting};
 
@@ -53,7 +53,13 @@ impl Judge<'_> {
             }
             PluginCredentials::Irsa(role) => {
                 let role = &self.model.roles[role];
-                if role.trust.as_ref().is_some_and(|trust| shuts_out_plugin(&trust.text)) {
+                let trust = role.trust.as_ref().map(|trust| trust.text.as_str());
+                if trust.is_some_and(|trust| !trust.contains("Statement")) {
+                    self.doubt(
+                        Wanted::Sources,
+                        format!("whether {} trusts the network plugin's service account", role.origin.name),
+                    );
+                } else if trust.is_some_and(shuts_out_plugin) {
                     let message = format!(
                         "{} is the network plugin's role, but does not trust its service account",
                         role.origin.name
@@ -90,5 +96,5 @@ fn shuts_out_plugin(trust: &str) -> bool {
         has_holes(account) || WildMatch::new(account).matches("system:serviceaccount:kube-system:aws-node")
     };
     let takes_web_identity = ["sts:AssumeRoleWithWebIdentity", "*\""].iter().any(|action| trust.contains(action));
-    trust.contains("Statement") && (!takes_web_identity || !(accounts.is_empty() || accounts.iter().any(may_be_plugin)))
+    !takes_web_identity || !(accounts.is_empty() || accounts.iter().any(may_be_plugin))
 }

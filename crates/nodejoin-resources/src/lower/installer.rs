@@ -1,5 +1,6 @@
 //! The instances of kops, Cluster API and kube-aws, known by the tags that those tools give them.
 
+use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_infra::model::{Cluster, Duty, Id, Installer, NetworkPlugin, Origin, Tool, Vault};
 
 use super::Lowering;
@@ -16,7 +17,7 @@ impl Tags {
             (pool.get("tag"), template.map_or(Value::Null, |template| template.get("tag_specifications")));
         let propagated = own.list().iter().filter(|tag| tag.get("propagate_at_launch") != Value::Bool(false));
         let mut all: Vec<_> =
-            propagated.filter_map(|tag| Some((tag.get("key").text()?.to_owned(), tag.get("value")))).collect();
+            propagated.map(|tag| (tag.get("key").text().unwrap_or(UNKNOWN).to_owned(), tag.get("value"))).collect();
         for tags in specifications.list().iter().map(|block| block.get("tags")).chain([pool.get("tags")]) {
             if let Value::Map(tags) = tags {
                 all.extend(tags.iter().map(|(key, value)| (key.clone(), value.clone())));
@@ -37,6 +38,11 @@ impl Tags {
     /// The cluster that they name to the cloud provider.
     pub(super) fn cluster(&self) -> Option<&str> {
         self.after("kubernetes.io/cluster/")
+    }
+
+    /// Whether a tag of the group's is not known, and so may be the cluster's.
+    pub(super) fn may_hide_cluster(&self) -> bool {
+        self.0.iter().any(|(key, _)| key == UNKNOWN)
     }
 
     /// The tool that made the instances, its name for their cluster, and its word for their role.

@@ -109,23 +109,22 @@ impl<'w> Lowering<'w> {
     /// `None` unless the instances are meant to be nodes of a cluster.
     fn own_instances(&mut self, item: Item<'w>, sources: &Sources<'w>) -> Option<Pool> {
         let mixed = item.get("mixed_instances_policy").block().get("launch_template").block();
-        let configuration = Value::Map(BTreeMap::from([("name".to_owned(), item.get("launch_configuration"))]).into());
-        let reference = item.get("launch_template").or(|| mixed.get("launch_template_specification")).block();
-        let template = match (reference.is_set(), item.kind()) {
-            (true, _) => self.template(item, &reference, sources),
-            (false, kind) if kind == "aws_instance" || item.get("image_id").is_set() => Ok(item),
-            (false, _) => self.template(item, &configuration, sources),
-        };
+        let template = self.own_template(item, &mixed, sources);
         let image = template.as_ref().map(|template| sources.images.image(&image_id(*template))).unwrap_or_default();
         let tags = Tags::of(item, template.as_ref().ok().copied());
-        let user_data = template.as_ref().ok().and_then(|template| user_data(*template).0).unwrap_or_default();
+        let user_data = template.as_ref().ok().and_then(|template| user_data(*template).0);
+        let may_be_node = user_data.is_none() && tags.may_hide_cluster() && !self.of_kind("aws_eks_cluster").is_empty();
+        let user_data = user_data.unwrap_or_default();
         let (cluster, installer) = match tags.maker() {
             // Cluster API also makes nodes for EKS, from EKS's images.
             Some((tool, name, role)) if image.family.is_none() || tool != Tool::ClusterApi => {
                 let installer = installer(tool, role, &user_data)?;
                 (self.self_hosted_cluster(item, name), Some(installer))
             }
-            _ => (self.cluster_to_join(item, &user_data, &image, tags.cluster())?, None),
+            _ => match self.cluster_to_join(item, &user_data, &image, tags.cluster()) {
+                Some(cluster) => (cluster, None),
+                None => return may_be_node.then(|| self.unseen_pool(item)),
+            },
         };
         let subnets =
             self.subnet_list(item, &item.get("vpc_zone_identifier").or(|| item.get("subnet_id")).or(|| Value::Unknown));
@@ -142,30 +141,44 @@ impl<'w> Lowering<'w> {
                 subnets.iter().find_map(|&subnet| Some(self.defaults.get(&self.model.subnets[subnet].vpc)?.group)),
             );
         }
-        // An override may bring a template, and so an image, of its own.
-        let overrides = mixed.get("override");
-        let overrides = overrides
-            .list()
-            .iter()
-            .filter(|block| !block.get("launch_template_specification").is_set())
-            .map(|block| block.get("instance_type"));
-        let types = Value::List(overrides.collect())
-            .or(|| template.map_or(Value::Null, |template| template.get("instance_type")));
         let kind = if item.kind() == "aws_instance" {
             PoolKind::Instance
         } else {
-            PoolKind::Group { has_cluster_tag: tags.cluster().is_some() }
+            PoolKind::Group { has_cluster_tag: tags.cluster().is_some() || tags.may_hide_cluster() }
         };
         let size = item.get("desired_capacity").or(|| item.get("min_size")).number().unwrap_or(1);
         Some(Pool {
             subnets,
             role,
             size,
-            instance_types: names(&types),
+            instance_types: own_types(&mixed, template.ok()),
             image,
             launch,
             ..bare_pool(item, kind, cluster)
         })
+    }
+
+    /// Whatever holds the settings of a group's or an instance's launch.
+    fn own_template(&self, item: Item<'w>, mixed: &Value, sources: &Sources<'w>) -> Result<Item<'w>, Origin> {
+        let reference = item.get("launch_template").or(|| mixed.get("launch_template_specification")).block();
+        if reference.is_set() {
+            self.template(item, &reference, sources)
+        } else if item.kind() == "aws_instance" || item.get("image_id").is_set() {
+            Ok(item)
+        } else {
+            let by_name = BTreeMap::from([("name".to_owned(), item.get("launch_configuration"))]);
+            self.template(item, &Value::Map(by_name.into()), sources)
+        }
+    }
+
+    /// A group that may be one of nodes. It can neither pass nor fail.
+    fn unseen_pool(&mut self, item: Item<'_>) -> Pool {
+        let origin = Origin { presence: Presence::Lost, ..item.origin() };
+        let cluster = self.model.clusters.add(Cluster { origin: origin.clone(), ..Cluster::default() });
+        Pool {
+            launch: self.unseen_launch(origin),
+            ..bare_pool(item, PoolKind::Group { has_cluster_tag: true }, cluster)
+        }
     }
 
     fn cluster_to_join(
@@ -216,6 +229,15 @@ fn bare_pool(item: Item<'_>, kind: PoolKind, cluster: Id<Cluster>) -> Pool {
         image,
         launch,
     }
+}
+
+/// The types that a mixed instances policy chooses from, or else the template's.
+fn own_types(mixed: &Value, template: Option<Item<'_>>) -> Vec<String> {
+    let overrides = mixed.get("override");
+    // An override may bring a template, and so an image, of its own.
+    let plain = overrides.list().iter().filter(|block| !block.get("launch_template_specification").is_set());
+    let types = Value::List(plain.map(|block| block.get("instance_type")).collect());
+    names(&types.or(|| template.map_or(Value::Null, |template| template.get("instance_type"))))
 }
 
 fn names(list: &Value) -> Vec<String> {

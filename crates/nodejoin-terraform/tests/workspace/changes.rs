@@ -75,3 +75,18 @@ fn depends_on_holds_for_blocks_and_for_modules() {
     let waiting: Vec<_> = pairs.filter(|(own, other)| find(&workspace, own).waits_for(other)).collect();
     assert_eq!(waiting, [("a.second", "a.first"), ("module.late.a.x", "module.early.a.x")]);
 }
+
+#[test]
+fn a_decoded_ca_is_a_certificate() {
+    let source = r#"
+        resource "aws_eks_cluster" "c" {}
+        resource "a" "b" { ca = base64decode(aws_eks_cluster.c.certificate_authority[0].data) }"#;
+    let folder = Folder::new().with("main.tf", source).with_plan(&[
+        create("aws_eks_cluster.c", json!({ "certificate_authority": UNKNOWN })),
+        create("a.b", json!({ "ca": UNKNOWN })),
+    ]);
+    assert_eq!(
+        folder.get("a.b", "ca"),
+        "-----BEGIN CERTIFICATE-----\n(known after apply)\n-----END CERTIFICATE-----\n"
+    );
+}

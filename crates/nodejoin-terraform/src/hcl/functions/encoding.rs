@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use nodejoin_core::symbolic::{UNKNOWN, has_holes};
+use nodejoin_core::symbolic::{UNKNOWN, as_symbol, has_holes};
 use serde_json::Value as Json;
 
 use crate::hcl::term::{Outcome, Stop, Term};
@@ -26,6 +26,10 @@ pub(super) fn call(name: &str, arguments: &[Term]) -> Outcome<Option<Term>> {
         "yamldecode" => super::yaml::decode(&argument.text()?)?,
         "base64encode" => Term::string(base64(&argument.text()?)),
         "base64gzip" => Term::string(base64_gzip(&argument.text()?)?),
+        // Decoding a cluster's CA where it should stay encoded is a common mistake, so its shape must show.
+        "base64decode" if matches!(as_symbol(&argument.text()?), Some((_, "certificate_authority.0.data"))) => {
+            Term::string(format!("-----BEGIN CERTIFICATE-----\n{UNKNOWN}\n-----END CERTIFICATE-----\n"))
+        }
         "base64decode" => {
             let bytes = STANDARD.decode(argument.plain()?.replace(['\r', '\n'], "")).map_err(|_| Stop::Invalid)?;
             Term::string(String::from_utf8(bytes).map_err(|_| Stop::Invalid)?)
