@@ -91,7 +91,7 @@ impl<'m> Walk<'m> {
                 );
             }
             Choice::Undecided => {
-                self.doubt(Wanted::Trial, format!("which route of {} the traffic takes", table.origin.name))
+                self.doubt(Wanted::Trial, format!("which route of {} the traffic takes", table.origin.name));
             }
         }
         None
