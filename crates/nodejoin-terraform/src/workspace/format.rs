@@ -1,15 +1,16 @@
 //! Tells by its content what a text is, and parses it as that.
 
+use std::io::Cursor;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::document::Document;
-use super::files::Text;
+use super::files::{MAX_DOCUMENT, Text};
 use super::{Problem, ReadError, plan, state};
 
 pub(super) enum Content {
     Document(Box<Document>),
-
     /// Nothing to check, for this reason.
     Unusable(Problem),
 }
@@ -29,6 +30,9 @@ struct Keys {
 }
 
 pub(super) fn parse(text: &Text) -> Result<Content, ReadError> {
+    if let Some(shown) = unwrapped(&text.content) {
+        return parse(&Text::read(&text.name, Cursor::new(shown.into_bytes()), MAX_DOCUMENT)?);
+    }
     let content = text.content.trim_start();
     let first_line = content.lines().next().unwrap_or_default();
     if first_line.starts_with("{\"@level\"") {
@@ -57,6 +61,14 @@ pub(super) fn parse(text: &Text) -> Result<Content, ReadError> {
         _ => return Ok(Content::Unusable(Problem::Foreign)),
     };
     Ok(Content::Document(Box::new(document)))
+}
+
+/// The one line of `terraform show -json`, under its own number, if a prompt or a CI wrapper has put others around it.
+fn unwrapped(content: &str) -> Option<String> {
+    let is_shown = |line: &str| line.starts_with("{\"format_version\":") && line.trim_end().ends_with('}');
+    let mut shown = content.lines().enumerate().filter(|(_, line)| is_shown(line));
+    let (above, line) = shown.next()?;
+    (shown.next().is_none() && line.trim() != content.trim()).then(|| "\n".repeat(above) + line)
 }
 
 impl Keys {

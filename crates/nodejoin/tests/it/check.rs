@@ -182,6 +182,13 @@ fn separate_rules_and_routes_leave_no_room_for_hidden_blocks() {
 }
 
 #[test]
+fn lines_around_the_json_are_passed_over() {
+    let shown: Value = serde_json::from_str(&state(&without(&[]))).unwrap();
+    let wrapped = format!("[command]/bin/terraform-bin show -json\r\n{shown}\r\n::debug::exitcode: 0\r\n");
+    assert_eq!(check(&[("state.json", wrapped)], &["--format=json"]).answer(), "pass");
+}
+
+#[test]
 fn fail_on_chooses_the_exit_status() {
     let mut warned = without(&[]);
     warned.get_mut("aws_vpc.main").unwrap().remove("enable_dns_hostnames");
