@@ -41,6 +41,8 @@ pub struct Ignore {
     pub cause: Cause,
     /// A resource or pool. It also stands for its instances, and a module for all that it holds.
     pub resource: Option<String>,
+    /// Why the team accepts it.
+    pub reason: Option<String>,
 }
 
 impl Ignore {
@@ -109,13 +111,11 @@ fn silence(assessments: &mut [Assessment], ignores: &[Ignore]) -> Vec<String> {
         let mut seen = HashSet::new();
         let firsts = found.faults.iter().filter(|fault| seen.insert(&fault.mistake));
         let silenced: Vec<_> = firsts.filter(is_ignored).map(|fault| fault.mistake.clone()).collect();
-        notes.extend(
-            found
-                .faults
-                .iter()
-                .filter(is_ignored)
-                .map(|fault| format!("ignored: {} at {}", fault.cause, fault.site.name)),
-        );
+        notes.extend(found.faults.iter().filter_map(|fault| {
+            let ignore = ignores.iter().find(|ignore| ignore.covers(fault, subject))?;
+            let reason = ignore.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            Some(format!("ignored: {} at {}{reason}", fault.cause, fault.site.name))
+        }));
         found.faults.retain(|fault| !silenced.contains(&fault.mistake) && !is_ignored(&fault));
     }
     notes

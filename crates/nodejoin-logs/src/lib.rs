@@ -21,7 +21,7 @@ pub use crate::follower::Follower;
 pub use crate::notice::{Notice, State};
 use crate::observe::Observer;
 pub use crate::rules::{InvalidRules, Rules};
-use crate::timeline::{Recorder, Track};
+use crate::timeline::{Recorder, Surroundings, Track};
 
 /// Takes in any number of files, keeping only what they show, and then judges them together.
 pub struct Investigation<'r> {
@@ -29,24 +29,40 @@ pub struct Investigation<'r> {
     tracks: Vec<Track>,
     files: usize,
     read_any_text: bool,
+    surroundings: Option<Surroundings>,
 }
 
 impl<'r> Investigation<'r> {
     /// Starts with no evidence.
     pub fn new(rules: &'r Rules) -> Self {
-        Self { observer: Observer::new(rules), tracks: Vec::new(), files: 0, read_any_text: false }
+        Self { observer: Observer::new(rules), tracks: Vec::new(), files: 0, read_any_text: false, surroundings: None }
+    }
+
+    /// If `is_wanted`, the report also gets timelines and the lines around its evidence.
+    #[must_use]
+    pub fn for_page(self, is_wanted: bool) -> Self {
+        Self { surroundings: is_wanted.then(Surroundings::default), ..self }
     }
 
     /// The verdict on each node, or `None` if no file held a line of text.
     pub fn conclude(self) -> Option<Report> {
-        self.read_any_text.then(|| diagnose::report(&timeline::by_node(self.tracks)))
+        let timelines = self.read_any_text.then(|| timeline::by_node(self.tracks))?;
+        let mut report = diagnose::report(&timelines);
+        if let Some(surroundings) = &self.surroundings {
+            diagnose::illustrate(&mut report, &timelines, surroundings);
+        }
+        Some(report)
     }
 }
 
 impl Visitor for Investigation<'_> {
     fn file(&mut self, name: &str, bytes: &mut dyn Read) -> io::Result<()> {
+        // Its examples are made to be taken for faults.
+        if name.rsplit(['/', '\\', '!']).next() == Some(Rules::OWN_FILE) {
+            return Ok(());
+        }
         self.files += 1;
-        let mut recorder = Recorder::new(&mut self.observer, name, self.files);
+        let mut recorder = Recorder::new(&mut self.observer, name, self.files).keeping(self.surroundings.as_mut());
         let outcome = read::read(bytes, &mut recorder);
         self.read_any_text |= recorder.has_records();
         let within_limits = recorder.check_limits();

@@ -70,11 +70,13 @@ pub(crate) struct Why {
     pub(crate) paths: Vec<PathBuf>,
     /// Diagnose this machine, from its logs and a few probes; needs root
     #[cfg(all(unix, feature = "cloud"))]
-    #[arg(long, conflicts_with = "paths")]
+    #[arg(long, conflicts_with_all = ["paths", "config"])]
     pub(crate) local: bool,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: ReportFormat,
+    #[command(flatten)]
+    pub(crate) config: ConfigChoice,
 }
 
 #[derive(Args)]
@@ -114,6 +116,18 @@ pub(crate) struct Check {
     /// Print what --fix would change in place of the report, and write nothing
     #[arg(long, conflicts_with_all = ["fix", "format", "paths"])]
     pub(crate) diff: bool,
+    #[command(flatten)]
+    pub(crate) config: ConfigChoice,
+}
+
+#[derive(Args)]
+pub(crate) struct ConfigChoice {
+    /// Read ignores and signatures from this file, not from the nearest nodejoin.toml
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Read no nodejoin.toml
+    #[arg(long, conflicts_with = "config")]
+    pub(crate) no_config: bool,
 }
 
 fn os(text: &str) -> Result<Image, &'static str> {
@@ -127,7 +141,7 @@ fn ignore(text: &str) -> Result<Ignore, String> {
     let (cause, resource) =
         text.split_once(':').map_or((text, None), |(cause, resource)| (cause, Some(resource.to_owned())));
     let cause = cause.parse().map_err(|error| format!("{error}; `nodejoin explain` lists them"))?;
-    Ok(Ignore { cause, resource })
+    Ok(Ignore { cause, resource, reason: None })
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -161,11 +175,21 @@ pub(crate) struct Explain {
     pub(crate) format: ManualFormat,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub(crate) enum ReportFormat {
+    /// For a terminal
     #[default]
     Text,
+    /// For programs
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+    /// For a pull request or a bug report
+    Markdown,
+    /// One self-contained page, to attach to an incident
+    Html,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -2,7 +2,9 @@
 
 mod cli;
 mod command;
+mod config;
 mod output;
+mod repository;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

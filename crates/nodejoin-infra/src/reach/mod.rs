@@ -51,6 +51,12 @@ impl Trace {
         }
     }
 
+    /// The hops as far as the traffic gets. The walk itself may have gone on past a blocker.
+    pub(crate) fn reached(&self) -> Vec<String> {
+        let blocker = self.found.faults.iter().find(|fault| fault.is_blocker && !fault.path.is_empty());
+        blocker.map_or(&self.hops, |blocker| &blocker.path).clone()
+    }
+
     /// Takes back the blockers if there is a `gap`, since what it hides may lead around them.
     pub(crate) fn doubt_blockers_if(&mut self, gap: Option<Gap>) {
         if let Some(gap) = gap.filter(|_| self.found.is_blocked()) {
@@ -127,6 +133,11 @@ impl<'m> Walk<'m> {
         self.trace.hops.push(origin.name.clone());
     }
 
+    /// The last hop of traffic that no route takes.
+    fn dead_end(&self) -> String {
+        format!("no route to {}", self.goal.name)
+    }
+
     fn doubt(&mut self, wants: Wanted, note: String) {
         self.trace.found.gaps.push(Gap::new(wants, note));
     }
@@ -146,6 +157,10 @@ impl<'m> Walk<'m> {
         let mut fault = Fault::blocker(self.service.cause(), site, message, remedy).involving(&self.subnet.origin);
         fault.mistake = format!("{} {reason}", site.name);
         fault.path.clone_from(&self.trace.hops);
+        // A path ends with what stops it, such as a security group, which is no hop of an open one.
+        if !fault.path.contains(&site.name) && fault.path.last() != Some(&self.dead_end()) {
+            fault.path.push(site.name.clone());
+        }
         self.trace.found.faults.push_mut(fault)
     }
 

@@ -124,7 +124,7 @@ impl<'m> Walk<'m> {
             );
             return self.doubt(Wanted::Trial, note);
         }
-        self.trace.hops.push(format!("no route to {}", self.goal.name));
+        self.trace.hops.push(self.dead_end());
         self.trace.lacks_route = packet.came_by.is_none();
         let model = self.model;
         let nat = model.vpcs[subnet.vpc].nats.iter().copied().find(|&nat| !model.nats[nat].is_private);

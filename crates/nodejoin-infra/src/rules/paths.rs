@@ -27,7 +27,7 @@ impl Judge<'_> {
                     let note = format!("what the proxy of {} lets through", self.pool.launch.origin.name);
                     trace.doubt_blockers_if(Some(Gap::new(Wanted::Trial, note)));
                 }
-                let outcome = trace.outcome();
+                let (outcome, hops) = (trace.outcome(), trace.reached());
                 // Which NAT gateway it is makes no difference to a policy.
                 let exit =
                     trace.exit.map(|exit| if matches!(exit, Exit::Internet(_)) { Exit::Internet(None) } else { exit });
@@ -48,7 +48,7 @@ impl Judge<'_> {
                     subnet,
                     destination: need.service.host(region),
                     purpose: need.purpose,
-                    hops: trace.hops,
+                    hops,
                     outcome,
                 });
             }

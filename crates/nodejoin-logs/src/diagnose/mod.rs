@@ -6,6 +6,7 @@ mod causality;
 mod findings;
 mod node;
 mod outlook;
+mod picture;
 mod progress;
 mod standing;
 mod testimony;
@@ -20,6 +21,7 @@ use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
 use self::findings::Findings;
 use self::node::Diagnosis;
 pub use self::outlook::{Nature, Outlook};
+pub(crate) use self::picture::illustrate;
 use crate::rules::Step;
 use crate::timeline::Timeline;
 

@@ -39,7 +39,7 @@ impl<'t> Unit<'t> {
         })
     }
 
-    fn runs(self, speaker: &Speaker) -> bool {
+    pub(super) fn runs(self, speaker: &Speaker) -> bool {
         match self {
             Self::Kubelet => speaker.is(Role::Kubelet),
             Self::Runtime(name) | Self::Other(name) => {

@@ -2,6 +2,7 @@
 
 mod names;
 mod pattern;
+mod samples;
 mod signature;
 mod speaker;
 mod step;
@@ -79,6 +80,14 @@ struct File {
     detail: Vec<Detail>,
 }
 
+/// A team's own file, whose other keys are not about logs.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OwnFile {
+    speaker: Vec<Program>,
+    signature: Vec<Signature>,
+}
+
 /// A mistake in a file of signatures.
 #[derive(Debug, thiserror::Error)]
 #[error("{file}: {mistake}")]
@@ -88,18 +97,42 @@ pub struct InvalidRules {
 }
 
 impl Rules {
+    /// The usual name of the file that has a team's own rules.
+    pub const OWN_FILE: &str = "nodejoin.toml";
+
     /// A longer literal is hardly rarer, and makes the automaton slower to build.
     const LITERAL_LENGTH: usize = 20;
 
     /// The rules that the binary carries.
     pub fn built_in() -> Result<Self, InvalidRules> {
+        Self::with(File::default())
+    }
+
+    /// Those, and the speakers and signatures in the TOML `text` of `file`. No test has run their examples, so this does.
+    pub fn with_own(file: &str, text: &str) -> Result<Self, InvalidRules> {
+        let invalid = |mistake| InvalidRules { file: file.to_owned(), mistake };
+        let OwnFile { speaker, signature } = toml::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        let count = signature.len();
+        let rules = Self::with(File { speaker, signature, ..File::default() })?;
+        let mut mistakes = Vec::new();
+        for rule in &rules.all[rules.all.len() - count..] {
+            if let Rule::Signature(own) = rule {
+                mistakes.extend(samples::dangling(&rules, own).into_iter().chain(samples::mistakes(&rules, own)));
+            }
+        }
+        if mistakes.is_empty() { Ok(rules) } else { Err(invalid(mistakes.join("\n"))) }
+    }
+
+    fn with(own: File) -> Result<Self, InvalidRules> {
+        let parse = |(name, text): &(&str, &str)| {
+            toml::from_str(text).map_err(|error| InvalidRules { file: (*name).to_owned(), mistake: error.to_string() })
+        };
         let mut rules = Vec::new();
         let mut by_identifier = HashMap::default();
         let mut borrowed = BTreeSet::new();
         let (mut literals, mut owners) = (Vec::new(), Vec::new());
-        for (name, text) in BUILT_IN {
-            let invalid = |mistake| InvalidRules { file: (*name).to_owned(), mistake };
-            let file: File = toml::from_str(text).map_err(|error| invalid(error.to_string()))?;
+        for file in BUILT_IN.iter().map(parse).chain([Ok(own)]) {
+            let file = file?;
             let first = rules.len();
             for program in file.speaker.into_iter().map(Rc::new) {
                 by_identifier.extend(program.identifiers.iter().map(|id| (id.clone().into_bytes(), program.clone())));

@@ -32,8 +32,7 @@ impl TryFrom<String> for Pattern {
 }
 
 impl Pattern {
-    #[cfg(test)]
-    pub(crate) fn source(&self) -> &str {
+    pub(super) fn source(&self) -> &str {
         &self.source
     }
 

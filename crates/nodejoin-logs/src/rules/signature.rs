@@ -19,7 +19,6 @@ pub(crate) struct Signature {
     pub(crate) borrows: Vec<String>,
     pub(crate) from: Vec<Audience>,
     except: Option<Pattern>,
-    #[cfg_attr(not(test), expect(dead_code, reason = "the tests run them"))]
     pub(crate) samples: Samples,
 }
 
@@ -66,7 +65,6 @@ pub(crate) enum Condition {
 }
 
 #[derive(Debug)]
-#[cfg_attr(not(test), expect(dead_code, reason = "the tests run them"))]
 pub(crate) struct Samples {
     pub(crate) examples: Vec<String>,
     pub(crate) near_misses: Vec<String>,

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use nodejoin_core::{Cause, Report, Verdict};
 use nodejoin_input::Visitor;
 
+use super::samples::hear;
 use super::*;
 use crate::Investigation;
-use crate::observe::{Listener, Observer, normalise};
-use crate::read::{Header, Record};
 
 fn rules() -> Rules {
     Rules::built_in().unwrap_or_else(|error| panic!("{error}"))
@@ -20,20 +19,6 @@ fn signatures(rules: &Rules) -> impl Iterator<Item = &Signature> {
 
 fn programs(rules: &Rules) -> impl Iterator<Item = &Program> {
     rules.all.iter().filter_map(|rule| if let Rule::Voice(program) = rule { Some(&**program) } else { None })
-}
-
-/// The speaker and normalised message of `line`, were it alone in a file.
-fn hear(rules: &Rules, line: &str) -> (Speaker, String) {
-    let record = Record::parse(None, line.as_bytes(), Header::default());
-    let speaker = Listener::new(&mut Observer::new(rules)).hear(&record).speaker;
-    (speaker, normalise(record.message))
-}
-
-fn matches(rules: &Rules, signature: &Signature, line: &str) -> bool {
-    let (speaker, message) = hear(rules, line);
-    let is_candidate =
-        rules.candidates(&message).any(|rule| matches!(rule, Rule::Signature(own) if **own == *signature));
-    is_candidate && signature.applies_to(&speaker) && signature.captures(&message).is_some()
 }
 
 fn judge(rules: &Rules, line: &str) -> Report {
@@ -52,18 +37,10 @@ fn signatures_match_their_examples_and_not_their_near_misses() {
     let rules = rules();
     let mut mistakes = Vec::new();
     for signature in signatures(&rules) {
-        let (pattern, samples) = (signature.pattern.source(), &signature.samples);
-        if samples.examples.is_empty()
-            || (samples.near_misses.is_empty() && matches!(signature.meaning, Meaning::Fault(_)))
-        {
-            mistakes.push(format!("{pattern}\n  lacks an example or a near miss"));
+        if signature.samples.near_misses.is_empty() && matches!(signature.meaning, Meaning::Fault(_)) {
+            mistakes.push(format!("{}\n  lacks a near miss", signature.pattern.source()));
         }
-        for line in samples.examples.iter().filter(|line| !matches(&rules, signature, line)) {
-            let (speaker, message) = hear(&rules, line);
-            mistakes.push(format!("{pattern}\n  misses {:?} saying: {message}", speaker.name()));
-        }
-        let hits = samples.near_misses.iter().filter(|line| matches(&rules, signature, line));
-        mistakes.extend(hits.map(|line| format!("{pattern}\n  matches the near miss: {line}")));
+        mistakes.extend(samples::mistakes(&rules, signature));
     }
     assert_none(&mistakes);
 }
@@ -148,23 +125,7 @@ fn the_vocabulary_of_calls_matches_its_examples() {
 #[test]
 fn conditions_and_audiences_name_what_exists() {
     let rules = rules();
-    let gives =
-        |name: &String| signatures(&rules).any(|other| matches!(&other.meaning, Meaning::Clue(clue) if clue == name));
-    let mut mistakes = Vec::new();
-    for signature in signatures(&rules) {
-        for condition in signature.needs.iter().chain(&signature.unless) {
-            if matches!(condition, Condition::Clue(name) if !gives(name)) {
-                mistakes.push(format!("no signature gives {condition:?}"));
-            }
-        }
-        for audience in &signature.from {
-            if matches!(audience, Audience::Name(name) if name != "unknown" && !programs(&rules).any(|program| program.name == *name))
-            {
-                mistakes.push(format!("there is no speaker {audience:?}"));
-            }
-        }
-    }
-    assert_none(&mistakes);
+    assert_none(&signatures(&rules).flat_map(|signature| samples::dangling(&rules, signature)).collect::<Vec<_>>());
 }
 
 #[test]

@@ -88,6 +88,11 @@ impl Entry {
         self.spans.extend(other.spans);
     }
 
+    /// Its first line in each log.
+    pub(crate) fn starts(&self) -> impl Iterator<Item = Moment> {
+        self.spans.iter().map(|span| span.first)
+    }
+
     /// The calendar time of its first line.
     pub(crate) fn began(&self) -> Option<Stamp> {
         self.spans.iter().map(|span| span.first.stamp).find(|stamp| stamp.wall.is_some())

@@ -10,6 +10,7 @@ mod machine;
 mod names;
 mod recorder;
 mod segment;
+mod surroundings;
 mod track;
 
 use foldhash::HashSet;
@@ -19,6 +20,7 @@ pub(crate) use self::fleet::by_node;
 pub(crate) use self::machine::of_one_machine;
 pub(crate) use self::names::is_instance_id;
 pub(crate) use self::recorder::Recorder;
+pub(crate) use self::surroundings::Surroundings;
 pub(crate) use self::track::Track;
 use crate::notice::Testimony;
 use crate::rules::Speaker;

@@ -9,7 +9,7 @@ use nodejoin_core::Text;
 
 use super::entry::{Log, Moment};
 use super::segment::{Line, Opening, Segment};
-use super::{Track, boots, names};
+use super::{Surroundings, Track, boots, names};
 use crate::notice::{Collector, Notice};
 use crate::observe::{Heard, Listener, Observation, Observer, normalise};
 use crate::read::{Header, Record, Sink};
@@ -27,6 +27,7 @@ pub(crate) struct Recorder<'o, 'r> {
     now: Moment,
     logged: Logged,
     listed: Listed,
+    surroundings: Option<&'o mut Surroundings>,
 }
 
 impl<'o, 'r> Recorder<'o, 'r> {
@@ -40,7 +41,12 @@ impl<'o, 'r> Recorder<'o, 'r> {
             now: Moment { log: Log { file, part: 0 }, ..Moment::default() },
             logged: Logged::default(),
             listed: Listed::default(),
+            surroundings: None,
         }
+    }
+
+    pub(crate) fn keeping(self, surroundings: Option<&'o mut Surroundings>) -> Self {
+        Self { surroundings: surroundings.map(Surroundings::start_file), ..self }
     }
 
     pub(crate) fn has_records(&self) -> bool {
@@ -90,6 +96,9 @@ impl Sink for Recorder<'_, '_> {
         } else {
             record
         };
+        if let Some(surroundings) = &mut self.surroundings {
+            surroundings.pass(record);
+        }
         self.now.record += 1;
         self.now.stamp = record.header.stamp;
         let (opens_notice, notice) = self.notices.take(record.line, record.text);
@@ -107,9 +116,12 @@ impl Sink for Recorder<'_, '_> {
         self.logged.turn_to(record.header.machine());
         for observation in observations {
             self.logged.notice_boot(observation, record);
-            match self.listed.subject_of(observation) {
+            let new = match self.listed.subject_of(observation) {
                 Some(segment) => segment.add(observation, &line),
                 None => self.logged.current().add(observation, &line),
+            };
+            if let Some((entry, surroundings)) = new.zip(self.surroundings.as_mut()) {
+                surroundings.keep(entry);
             }
         }
         self.now.log.part = self.logged.retellings;

@@ -93,12 +93,14 @@ impl Segment {
         self.host_is_node = true;
     }
 
-    pub(super) fn add(&mut self, observation: &Rc<Observation>, line: &Line<'_>) {
+    /// Returns the entry, if it is a new one.
+    pub(super) fn add(&mut self, observation: &Rc<Observation>, line: &Line<'_>) -> Option<&Entry> {
         // Strangers past the limit count as one, so that no input grows a segment without bound.
         let is_counted = self.has_room_for(line.speaker) || self.speakers.contains(line.speaker);
         let key = (observation.clone(), if is_counted { line.speaker.clone() } else { Speaker::Stranger("".into()) });
         if let Some(&index) = self.index.get(&key) {
-            return self.entries[index].repeat(line.moment);
+            self.entries[index].repeat(line.moment);
+            return None;
         }
         let is_unit_event = matches!(observation.meaning(), Some(Meaning::Unit(_)));
         let (count, latest) = self.variants.entry((observation.kind.clone(), key.1.clone())).or_default();
@@ -106,11 +108,12 @@ impl Segment {
             if !is_unit_event {
                 self.entries[*latest].repeat(line.moment);
             }
-            return;
+            return None;
         }
         (*count, *latest) = (*count + 1, self.entries.len());
         self.entries.push(line.entry(observation, key.1.clone()));
         self.index.insert(key, *latest);
+        self.entries.last()
     }
 }
 

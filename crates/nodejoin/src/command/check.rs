@@ -11,7 +11,8 @@ use nodejoin_terraform::workspace::Workspace;
 
 use super::fix::Mending;
 use super::root::Root;
-use crate::cli::{Check, FailOn, PluginSource};
+use crate::cli::{Check, FailOn, PluginSource, ReportFormat};
+use crate::config::Config;
 use crate::output::{self, Question};
 
 /// All that the arguments name, read.
@@ -67,9 +68,10 @@ fn judge(Given { workspace, inputs, root }: &Given, arguments: &Check) -> anyhow
         model.clusters.ids().for_each(|cluster| model.clusters[cluster].network_plugin = NetworkPlugin::Other);
     }
     let dialect = inventory.dialect();
-    let mut report = nodejoin_infra::check(&model, &dialect, &arguments.ignore);
+    let ignores = [Config::load(&arguments.config)?.ignores, arguments.ignore.clone()].concat();
+    let mut report = nodejoin_infra::check(&model, &dialect, &ignores);
     report.unchecked.extend(skipped.map(|reason| Text::new(&reason)));
-    if arguments.paths {
+    if arguments.paths || arguments.format == ReportFormat::Html {
         report.paths = nodejoin_infra::paths(&model, &dialect);
     }
     Ok(report)

@@ -12,8 +12,8 @@ pub(crate) fn run(arguments: &Explain) -> anyhow::Result<ExitCode> {
     output::print(|out| match (arguments.format, cause) {
         (ManualFormat::Text, Some(cause)) => manual::page(out, cause),
         (ManualFormat::Text, None) => manual::index(out),
-        (ManualFormat::Markdown, Some(cause)) => markdown::page(out, cause),
-        (ManualFormat::Markdown, None) => markdown::catalogue(out),
+        (ManualFormat::Markdown, Some(cause)) => markdown::manual::page(out, cause),
+        (ManualFormat::Markdown, None) => markdown::manual::catalogue(out),
         (ManualFormat::Json, _) => json::catalogue(out, causes),
     })?;
     Ok(ExitCode::SUCCESS)

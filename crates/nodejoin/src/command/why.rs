@@ -5,9 +5,10 @@ use anyhow::anyhow;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nodejoin_core::{Report, Text};
 use nodejoin_input::{Limits, Problem, walk};
-use nodejoin_logs::{Investigation, Rules};
+use nodejoin_logs::Investigation;
 
-use crate::cli::Why;
+use crate::cli::{ReportFormat, Why};
+use crate::config::Config;
 use crate::output::{self, Question};
 
 /// Less than this is read before a bar could be seen.
@@ -18,8 +19,8 @@ pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
     if arguments.local {
         return print(&nodejoin_boot::diagnose()?, arguments);
     }
-    let rules = Rules::built_in()?;
-    let mut investigation = Investigation::new(&rules);
+    let rules = Config::load(&arguments.config)?.rules()?;
+    let mut investigation = Investigation::new(&rules).for_page(arguments.format == ReportFormat::Html);
     let problems = walk(&arguments.paths, Limits::default(), &mut investigation, progress_bar()?);
     let mut report = investigation.conclude().ok_or_else(|| nothing_readable(&problems))?;
     report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));

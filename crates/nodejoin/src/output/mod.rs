@@ -1,9 +1,13 @@
 //! One file for each output format.
 
+mod github;
+mod html;
 pub(crate) mod json;
 mod layout;
 pub(crate) mod manual;
 pub(crate) mod markdown;
+mod outline;
+mod sarif;
 pub(crate) mod terminal;
 
 use std::io::{self, Write};
@@ -11,16 +15,8 @@ use std::io::{self, Write};
 use anyhow::Context;
 use nodejoin_core::Report;
 
+pub(crate) use self::outline::Question;
 use crate::cli::ReportFormat;
-
-/// What a report answers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Question {
-    /// Why nodes did not join.
-    Why,
-    /// Whether the nodes of pools will.
-    Check,
-}
 
 /// Prints any command's report.
 pub(crate) fn report(report: &Report, question: Question, format: ReportFormat) -> anyhow::Result<()> {
@@ -28,6 +24,10 @@ pub(crate) fn report(report: &Report, question: Question, format: ReportFormat) 
         (ReportFormat::Text, Question::Why) => terminal::nodes::report(out, report),
         (ReportFormat::Text, Question::Check) => terminal::pools::report(out, report),
         (ReportFormat::Json, _) => json::write(out, report),
+        (ReportFormat::Sarif, _) => sarif::report(out, report, question),
+        (ReportFormat::Github, _) => github::report(out, report, question),
+        (ReportFormat::Markdown, _) => markdown::report(out, report, question),
+        (ReportFormat::Html, _) => html::report(out, report, question),
     })
 }
 

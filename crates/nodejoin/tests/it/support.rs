@@ -37,8 +37,14 @@ impl Outcome {
         Self { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }
 
+    /// Any report is held to the published schema.
     pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("exit {}: {}", self.status, self.stderr))
+        let value: Value =
+            serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("exit {}: {}", self.status, self.stderr));
+        if value.get("findings").is_some() {
+            assert_eq!(crate::schema::violations(&value), [""; 0], "{value:#}");
+        }
+        value
     }
 
     /// The first root's cause, or else the verdict.
@@ -59,7 +65,7 @@ pub(crate) fn check_files(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)], argume
     run_among(files, &[&["check", "--format", "json"], arguments].concat())
 }
 
-fn run_among(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)], arguments: &[&str]) -> Outcome {
+pub(crate) fn run_among(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)], arguments: &[&str]) -> Outcome {
     let folder = tempfile::tempdir().unwrap();
     for (name, bytes) in files {
         let path = folder.path().join(name);

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use nodejoin_core::{Evidence, Finding, Node, Progress, Report, Role, Verdict};
 
 use super::layout::{BAD, FAINT, GOOD, LABEL, STRONG, UNSURE, wrapped};
+use super::outline;
 
 // The JSON has all of each.
 const MOST_EVIDENCE: usize = 2;
@@ -36,7 +37,7 @@ fn stages(out: &mut dyn Write, node: &Node) -> io::Result<()> {
 
 /// The warnings, and what the input left open.
 fn closing(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for warning in report.findings.iter().filter(|finding| finding.role == Role::Warning) {
+    for warning in outline::with_role(report, Role::Warning) {
         writeln!(out)?;
         wrapped(out, &format!("{UNSURE}warning[{}]{UNSURE:#}: ", warning.cause), MARGIN, &warning.message)?;
         warning.evidence.iter().take(1).try_for_each(|cited| evidence(out, cited))?;
@@ -61,29 +62,19 @@ fn root(out: &mut dyn Write, report: &Report, finding: &Finding) -> io::Result<(
     let message = format!("{STRONG}{}{STRONG:#}", finding.message);
     wrapped(out, &format!("{BAD}error[{}]{BAD:#}: ", finding.cause), MARGIN, &message)?;
     finding.evidence.iter().take(MOST_EVIDENCE).try_for_each(|cited| evidence(out, cited))?;
-    if !finding.path.is_empty() {
-        labelled(out, "path", &finding.path.iter().map(|hop| &**hop).collect::<Vec<_>>().join(" -> "))?;
+    outline::path(finding).map_or(Ok(()), |path| labelled(out, "path", &path))?;
+    for sequel in outline::sequels(report, finding) {
+        let cause = sequel.cause.map(|cause| format!(" {FAINT}[{cause}]{FAINT:#}")).unwrap_or_default();
+        labelled(out, "so", &format!("{}{cause}", sequel.message))?;
     }
-    let (own, later) = finding.effects.split_at(finding.effects.len().min(1));
-    own.iter().try_for_each(|effect| labelled(out, "so", &effect.message))?;
-    consequences(out, report, finding)?;
-    later.iter().try_for_each(|effect| labelled(out, "so", &effect.message))?;
     labelled(out, "fix", &finding.fix)?;
     finding.edit.iter().try_for_each(|line| writeln!(out, "{MARGIN}  {GOOD}{line}{GOOD:#}"))?;
     labelled(out, "more", &format!("nodejoin explain {}", finding.cause))
 }
 
-fn consequences(out: &mut dyn Write, report: &Report, finding: &Finding) -> io::Result<()> {
-    report.consequences(finding).try_for_each(|consequence| {
-        labelled(out, "so", &format!("{} {FAINT}[{}]{FAINT:#}", consequence.message, consequence.cause))?;
-        consequences(out, report, consequence)
-    })
-}
-
 fn evidence(out: &mut dyn Write, cited: &Evidence) -> io::Result<()> {
-    let line = cited.line.map(|line| format!(":{line}")).unwrap_or_default();
     let repeats = if cited.count > 1 { format!(" {FAINT}({} times){FAINT:#}", cited.count) } else { String::new() };
-    writeln!(out, "   {LABEL}-->{LABEL:#} {}{line}{repeats}", cited.file)?;
+    writeln!(out, "   {LABEL}-->{LABEL:#} {}{repeats}", outline::place(cited))?;
     let bar = format!("     {LABEL}|{LABEL:#} ");
     wrapped(out, &bar, &bar, &cited.excerpt)
 }

@@ -1,0 +1,88 @@
+//! `nodejoin.toml`: a team's ignores and log signatures. `docs/configuration.md` describes the format.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use nodejoin_core::Cause;
+use nodejoin_infra::Ignore;
+use nodejoin_input::as_text;
+use nodejoin_logs::Rules;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::cli::ConfigChoice;
+use crate::repository;
+
+const VERSION: i64 = 1;
+const LARGEST: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(crate) struct Config {
+    pub(crate) ignores: Vec<Ignore>,
+    name: String,
+    text: String,
+}
+
+/// Read first, since another version may have other keys.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    #[serde(default)]
+    ignore: Vec<WrittenIgnore>,
+    #[serde(rename = "version")]
+    _version: IgnoredAny,
+    #[serde(default, rename = "speaker")]
+    _speakers: IgnoredAny,
+    #[serde(default, rename = "signature")]
+    _signatures: IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenIgnore {
+    cause: String,
+    resource: Option<String>,
+    reason: String,
+}
+
+impl Config {
+    pub(crate) fn load(choice: &ConfigChoice) -> anyhow::Result<Self> {
+        let nearest =
+            || repository::folders().iter().map(|folder| folder.join(Rules::OWN_FILE)).find(|path| path.exists());
+        match choice.config.clone().or_else(nearest).filter(|_| !choice.no_config) {
+            Some(path) => Self::read(&path).with_context(|| path.display().to_string()),
+            None => Ok(Self::default()),
+        }
+    }
+
+    fn read(path: &Path) -> anyhow::Result<Self> {
+        let text = io::read_to_string(as_text(std::fs::File::open(path)?).take(LARGEST + 1))?;
+        ensure!(text.len() as u64 <= LARGEST, "it is larger than 1 MiB, which is the limit");
+        match toml::from_str::<Versioned>(&text)?.version {
+            Some(VERSION) => {}
+            Some(other) => bail!("it has version {other}, and this nodejoin reads version {VERSION}"),
+            None => bail!("it must start with `version = {VERSION}`"),
+        }
+        let written: Written = toml::from_str(&text)?;
+        let ignores = written.ignore.into_iter().map(ignore).collect::<anyhow::Result<_>>()?;
+        Ok(Self { ignores, name: path.display().to_string(), text })
+    }
+
+    /// The built-in rules for logs, and the team's.
+    pub(crate) fn rules(&self) -> anyhow::Result<Rules> {
+        Ok(Rules::with_own(&self.name, &self.text)?)
+    }
+}
+
+fn ignore(WrittenIgnore { cause, resource, reason }: WrittenIgnore) -> anyhow::Result<Ignore> {
+    let cause: Cause = cause.parse().map_err(|error| anyhow::anyhow!("{error}; `nodejoin explain` lists them"))?;
+    let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+    ensure!(!reason.is_empty(), "the ignore of {cause} needs a reason");
+    Ok(Ignore { cause, resource, reason: Some(reason) })
+}

@@ -1,0 +1,70 @@
+//! A report as one page that needs no script and asks for nothing.
+
+mod finding;
+mod groups;
+mod markup;
+mod paths;
+mod timeline;
+
+use std::io::{self, Write};
+
+use nodejoin_core::{Report, Role, Verdict};
+
+use self::markup::{Embed, Html, html};
+use super::outline::{self, Question};
+
+pub(super) fn report(out: &mut dyn Write, report: &Report, question: Question) -> io::Result<()> {
+    let headline = outline::headline(report, question);
+    let groups = outline::groups(report, question);
+    let (command, answer) = match question {
+        Question::Why => ("why", groups::nodes(report, &groups)),
+        Question::Check => ("check", groups::pools(report, &groups)),
+    };
+    let is_told =
+        |id: &String| question == Question::Why && groups.iter().any(|group| group.first().root.as_ref() == Some(id));
+    let cards = |role| -> Vec<_> {
+        let untold = outline::with_role(report, role).filter(|found| !is_told(&found.id));
+        untold.map(|found| finding::card(report, found)).collect()
+    };
+    let sections = [
+        answer,
+        section("What to mend", cards(Role::Root)),
+        section("To decide, gather this", report.next.iter().map(|command| html!("<pre>{}</pre>", command))),
+        section("Warnings", cards(Role::Warning)),
+        paths::all(&report.paths),
+        section("Not checked", report.unchecked.iter().map(|note| html!(r#"<p class="note">{}</p>"#, prose(note)))),
+    ];
+    let page = html!(
+        include_str!("page.html"),
+        headline,
+        Html::style_sheet(),
+        command,
+        class(report.verdict),
+        headline,
+        Html::from_iter(sections),
+        env!("CARGO_PKG_VERSION"),
+    );
+    out.write_all(page.embed().as_bytes())
+}
+
+/// Nothing, if there are no `parts`.
+fn section(title: &str, parts: impl IntoIterator<Item = Html>) -> Html {
+    let mut parts = parts.into_iter().peekable();
+    if parts.peek().is_none() {
+        return Html::default();
+    }
+    html!("<section><h2>{}</h2>\n{}</section>\n", title, parts.collect::<Html>())
+}
+
+fn prose(text: &str) -> Html {
+    let piece = |(piece, is_quoted)| if is_quoted { html!("<code>{}</code>", piece) } else { html!("{}", piece) };
+    outline::quoted_pieces(text).into_iter().map(piece).collect()
+}
+
+fn class(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "good",
+        Verdict::Undetermined => "unsure",
+        Verdict::Fail => "bad",
+    }
+}

@@ -1,0 +1,18 @@
+//! The checkout in which the command runs.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+/// The working folder, and those above it as far as the top of its Git checkout, if it is in one.
+pub(crate) fn folders() -> Vec<PathBuf> {
+    let Ok(here) = env::current_dir().and_then(|here| here.canonicalize()) else { return Vec::new() };
+    let depth = here.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
+    here.ancestors().take(depth + 1).map(Path::to_owned).collect()
+}
+
+/// The path from the top of the checkout, by which a code host knows `file`. An archive's member has none.
+pub(crate) fn path_of(file: &str) -> Option<String> {
+    let file = Path::new(file).canonicalize().ok().filter(|file| file.is_file())?;
+    let parts: Vec<_> = file.strip_prefix(folders().pop()?).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    Some(parts.join("/"))
+}
