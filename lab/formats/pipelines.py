@@ -24,7 +24,8 @@ def run(folder: Path, *command: str, **variables: str) -> tuple[int, str]:
 def documented(first_word: str) -> str:
     """The manual's block of YAML that starts so."""
     manual = (REPOSITORY / "docs/pipelines.md").read_text()
-    return next(block for block in re.findall(r"(?s)```yaml\n(.*?)```", manual) if block.startswith(first_word))
+    blocks: list[str] = re.findall(r"(?s)```yaml\n(.*?)```", manual)
+    return next(block for block in blocks if block.startswith(first_word))
 
 
 def commit(folder: Path, **variables: str) -> tuple[int, str]:
