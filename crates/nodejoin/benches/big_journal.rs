@@ -25,12 +25,14 @@ fn main() -> Result<ExitCode> {
 
     write_journal(&journal, &messages, SIZE, Repeats::Exact)?;
     let repeated = compare("512 MiB", &journal)?;
+    compare_page("512 MiB", &journal)?;
     write_journal(&journal, &messages, SIZE, Repeats::Restamped)?;
     compare("512 MiB, times within messages rising too", &journal)?;
     write_journal(&journal, &messages, SIZE, Repeats::Numbered)?;
     compare("512 MiB, no two messages alike", &journal)?;
     write_journal(&journal, &messages, 10 * SIZE, Repeats::Exact)?;
     let tenfold = compare("5 GiB", &journal)?;
+    compare_page("5 GiB", &journal)?;
 
     let growth = tenfold.seconds / repeated.seconds;
     println!("10x the input takes {growth:.1}x the time");
@@ -102,6 +104,18 @@ fn compare(label: &str, journal: &Path) -> Result<Figures> {
         "{label}: nodejoin {seconds:.2} s, ripgrep {theirs:.2} s, ratio {ratio:.2}, peak memory {megabytes:.0} MB"
     );
     Ok(Figures { seconds, ratio, megabytes })
+}
+
+/// What the page's timeline and context cost.
+fn compare_page(label: &str, journal: &Path) -> Result<()> {
+    let (mut page, mut json) = (Command::new(env!("CARGO_BIN_EXE_nodejoin")), nodejoin("why"));
+    let [seconds, plain] = race([page.args(["why", "--format", "html"]).arg(journal), json.arg(journal)])?;
+    println!(
+        "{label}, as a page: {:.2}x the time of JSON, peak memory {:.0} MB",
+        seconds / plain,
+        peak_megabytes(&page)?
+    );
+    Ok(())
 }
 
 /// Peak resident memory, which bounds the heap.

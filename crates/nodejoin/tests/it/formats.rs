@@ -147,7 +147,8 @@ fn the_page_groups_a_fleet_by_cause() {
 fn the_page_marks_the_blocking_hop() {
     let page = check("html").stdout;
     let stops = captures("✗ blocked</b> (.*?)<", &page);
-    assert_eq!(stops, ["no route to ec2.eu-central-1.amazonaws.com"; 5]);
+    assert_eq!(stops, ["no route to ec2.eu-central-1.amazonaws.com"; 3]);
+    assert_eq!(captures("(<li><div><span>.*?a&quot;]</span><span>.*?b&quot;]</span></div>)", &page).len(), 6);
 }
 
 /// The walk goes on past a blocker, so its last hop need not be the one.

@@ -1,6 +1,6 @@
 //! One finding: its evidence, what follows from it, and its fix.
 
-use nodejoin_core::{Cause, ContextLine, Evidence, Finding, Report, Role, Verdict};
+use nodejoin_core::{Cause, ContextLine, Evidence, Finding, Report, Role};
 
 use super::markup::{Html, html};
 use super::{paths, prose};
@@ -12,7 +12,7 @@ const MOST_EVIDENCE: usize = 6;
 pub(super) fn card(report: &Report, finding: &Finding) -> Html {
     let (class, label) = if finding.role == Role::Root { ("bad", "Root cause") } else { ("unsure", "Warning") };
     let cited = finding.evidence.iter().take(MOST_EVIDENCE).enumerate();
-    let path = (!finding.path.is_empty()).then(|| paths::hops(&finding.path, Verdict::Fail, None));
+    let path = (!finding.path.is_empty()).then(|| paths::blocked(&finding.path));
     let sequels: Vec<_> = outline::sequels(report, finding).iter().map(|next| sequel(next, finding)).collect();
     let chain = (!sequels.is_empty())
         .then(|| html!(r#"<h4>What followed from it</h4><ol class="chain">{}</ol>"#, Html::from_iter(sequels)));

@@ -25,6 +25,16 @@ fn worst(passages: &[Passage]) -> Verdict {
 }
 
 fn need(passages: &[Passage]) -> Html {
+    let mut ways: Vec<Vec<&Passage>> = Vec::new();
+    for passage in passages {
+        let is_alike =
+            |other: &Passage| (other.verdict, other.hops.get(1..)) == (passage.verdict, passage.hops.get(1..));
+        match ways.iter_mut().find(|way| is_alike(way[0])) {
+            Some(way) => way.push(passage),
+            None => ways.push(vec![passage]),
+        }
+    }
+    ways.sort_by_key(|way| Reverse(way[0].verdict));
     let verdict = worst(passages);
     let state = match verdict {
         Verdict::Pass => "open",
@@ -38,22 +48,36 @@ fn need(passages: &[Passage]) -> Html {
         state,
         passages[0].destination,
         passages[0].purpose,
-        passages.iter().map(|way| hops(&way.hops, way.verdict, Some(&way.destination))).collect::<Html>(),
+        ways.iter().map(|way| shared_way(way)).collect::<Html>(),
     )
 }
 
-/// Blocked traffic stops at the last of its `hops`.
-pub(super) fn hops(hops: &[Text], verdict: Verdict, destination: Option<&Text>) -> Html {
-    let hop = |(index, hop): (usize, &Text)| match verdict {
-        Verdict::Fail if index + 1 == hops.len() => {
-            html!(r#"<li class="stop bad"><span><b>✗ blocked</b> {}</span></li>"#, hop)
-        }
-        _ => html!("<li><span>{}</span></li>", hop),
+/// `passages` differ only in their subnets.
+fn shared_way(passages: &[&Passage]) -> Html {
+    let Passage { hops, verdict, destination, .. } = passages[0];
+    let subnets = passages.iter().map(|passage| html!("<span>{}</span>", passage.subnet)).collect();
+    let goal = match verdict {
+        Verdict::Pass => html!(r#"<li class="goal good"><div><b>✓</b> {}</div></li>"#, destination),
+        Verdict::Undetermined => html!(r#"<li class="goal unsure"><div><b>?</b> {}</div></li>"#, destination),
+        Verdict::Fail => html!(r#"<li class="goal unknown"><div>{}</div></li>"#, destination),
     };
-    let goal = destination.map(|name| match verdict {
-        Verdict::Pass => html!(r#"<li class="goal good"><span><b>✓</b> {}</span></li>"#, name),
-        Verdict::Undetermined => html!(r#"<li class="goal unsure"><span><b>?</b> {}</span></li>"#, name),
-        Verdict::Fail => html!(r#"<li class="goal unknown"><span>{}</span></li>"#, name),
-    });
+    let boxes = [subnets].into_iter().chain(hops.iter().skip(1).map(|hop| html!("{}", hop)));
+    row(&boxes.collect::<Vec<_>>(), *verdict == Verdict::Fail, &goal)
+}
+
+/// The path of a finding.
+pub(super) fn blocked(hops: &[Text]) -> Html {
+    row(&hops.iter().map(|hop| html!("{}", hop)).collect::<Vec<_>>(), true, &Html::default())
+}
+
+/// Blocked traffic stops at the last of its `hops`.
+fn row(hops: &[Html], is_blocked: bool, goal: &Html) -> Html {
+    let hop = |(index, hop): (usize, &Html)| {
+        if is_blocked && index + 1 == hops.len() {
+            html!(r#"<li class="stop bad"><div><b>✗ blocked</b> {}</div></li>"#, hop)
+        } else {
+            html!("<li><div>{}</div></li>", hop)
+        }
+    };
     html!("<ol class=\"hops\">{}{}</ol>\n", hops.iter().enumerate().map(hop).collect::<Html>(), goal)
 }

@@ -27,7 +27,7 @@ pub(super) fn of(report: &Report, group: &Group<'_>) -> Option<Html> {
             EventKind::Fault(cause) if root.is_some_and(|root| root.cause == cause) => ("bad root", "root cause"),
             EventKind::Milestone => ("good", "milestone"),
             EventKind::UnitStarted => ("unknown", "unit"),
-            _ if follows => ("bad", "followed"),
+            _ if follows => ("bad", "effect"),
             EventKind::UnitFailed => ("unsure", "unit"),
             EventKind::Fault(_) => ("unsure", "warning"),
             EventKind::Symptom => ("unsure", "symptom"),
