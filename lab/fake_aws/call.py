@@ -1,12 +1,13 @@
 """One call, as botocore's service models describe it. Layers see names and values, never the wire."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 from xml.sax.saxutils import escape
 
 from botocore.parsers import create_parser
@@ -60,7 +61,7 @@ class Call:
             return target.rpartition(".")[2], {}
         if action := self.request.values.get("Action"):
             return action, {}
-        path = self.request.environ["RAW_URI"].partition("?")[0]
+        path = urlsplit(self.request.environ["RAW_URI"]).path
         for method, pattern, action in routes(self.service):
             if method == self.request.method and (match := pattern.fullmatch(path)):
                 return action, {name: unquote(value) for name, value in match.groupdict().items()}
@@ -95,6 +96,16 @@ class Call:
         parts |= {"body": request.get_data(), "url_path": request.path, "url_params": self.route[1]}
         parser: Any = PROTOCOL_PARSERS[self.protocol](self.operation, map_type=dict)
         return dict(parser.parse(parts))
+
+    def without(self, parameter: str) -> "Call":
+        """The same call without a parameter that holds a plain word, such as a token that a layer has made up."""
+        in_form, in_json = rf"(?:^|&){parameter}=[\w-]*", rf'"{parameter}":"[\w-]*",|,?"{parameter}":"[\w-]*"'
+        body = re.sub(f"{in_form}|{in_json}", "", self.request.get_data(as_text=True)).encode()
+        query = re.sub(in_form, "", self.request.environ["QUERY_STRING"])
+        changes = {"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body)), "QUERY_STRING": query}
+        request = Request(self.request.environ | changes)
+        request.get_data()
+        return replace(self, request=request)
 
     def onward(self) -> Json:
         """The reply of the layers below, for this one to change. Raises their Refusal."""

@@ -27,6 +27,8 @@ class Eks:
         if call.action == "DescribeAddonVersions":
             version = {"addonVersion": ADDON_VERSION, "compatibilities": [{"defaultVersion": True}]}
             return {"addons": [{"addonName": call.params["addonName"], "addonVersions": [version]}]}
+        if call.action == "ListPodIdentityAssociations":
+            return {"associations": []}
         verb, noun = re.sub(r"(?<=.)[A-Z]", lambda first: f" {first[0].lower()}", call.action, count=1).split()
         kind = re.sub("s$", "", noun.replace("Entries", "Entry"))
         if kind not in NAMES or verb not in ("Create", "Describe", "List", "Delete"):
@@ -57,6 +59,9 @@ class Eks:
                 "accessEntry": {"type": "STANDARD"},
             }
             item = defaults[kind] | item
+            if kind == "nodegroup" and "API" in cluster["accessConfig"]["authenticationMode"]:
+                entry = {"clusterName": cluster["name"], "principalArn": item["nodeRole"], "createdAt": now}
+                self.items.setdefault(("accessEntry", cluster["name"], item["nodeRole"]), entry | {"type": "EC2_LINUX"})
         described = call.operation.output_shape.members[kind].members
         return {name: value for name, value in item.items() if name in described}
 
@@ -66,6 +71,8 @@ class Eks:
         ec2: Any = ec2_backends[self.account][region]
         vpc_id = ec2.get_subnet(vpc["subnetIds"][0]).vpc_id
         group = ec2.create_security_group(f"eks-cluster-sg-{name}", "Made by EKS", vpc_id=vpc_id)
+        rule: Json = {"ip_protocol": "-1", "from_port": None, "to_port": None, "ip_ranges": []}
+        ec2.authorize_security_group_ingress(group.id, **rule, source_groups=[{"GroupId": group.id}], vpc_id=vpc_id)
         return cluster | {
             "arn": f"arn:aws:eks:{region}:{self.account}:cluster/{name}",
             "endpoint": f"https://{host}.gr7.{region}.eks.amazonaws.com",

@@ -1,4 +1,4 @@
-"""moto lacks the parameters under which AWS publishes its images."""
+"""What every account has and moto lacks: the parameters that name AWS's images, and a default EBS key."""
 
 import hashlib
 
@@ -9,7 +9,9 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def public_parameters(call: Call) -> Json | None:
+def built_in(call: Call) -> Json | None:
+    if call.name == "ec2:GetEbsDefaultKmsKeyId":
+        return {"KmsKeyId": "alias/aws/ebs"}
     if call.service != "ssm" or call.action != "GetParameter" or not call.params["Name"].startswith("/aws/service/"):
         return None
     name = call.params["Name"]

@@ -22,7 +22,7 @@ from werkzeug.serving import make_server
 
 from .call import Call, Json, Layer, Refusal
 from .eks import Eks
-from .parameters import public_parameters
+from .parameters import built_in
 
 ACCOUNT = os.environ["MOTO_ACCOUNT_ID"]
 REGION = "us-east-1"
@@ -89,7 +89,7 @@ class FakeAws:
         except Refusal as refusal:
             return call.refuse(refusal)
         except Exception:
-            self.violations.append(f"{call.name}: {traceback.format_exc()}")
+            self.violations.append(f"{call.name}: {traceback.format_exc(limit=-2)}")
             raise
 
     def _descend(self, layers: Sequence[Layer], call: Call) -> Json | Response:
@@ -103,7 +103,7 @@ class FakeAws:
         with self._lock:
             if call.service == "eks":
                 return self.eks(call)
-            return public_parameters(call) or self._ask_moto(call.request)
+            return built_in(call) or self._ask_moto(call.request)
 
     def _ask_moto(self, request: Request) -> Response:
         with self._lock:

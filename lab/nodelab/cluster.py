@@ -112,7 +112,10 @@ def flags(**values: object) -> list[str]:
 
 @contextmanager
 def control_plane(controllers: Sequence[str] = ()) -> Iterator[Cluster]:
-    """One for a run. `controllers` run beside CONTROLLERS: `disruption` and `serviceaccount`, say, for pods."""
+    """One for a run. `controllers` run beside CONTROLLERS: `disruption` and `serviceaccount`, say, for pods.
+
+    A name after a `-` is switched off.
+    """
     cluster = Cluster()
     write_credentials(cluster)
     pki, etcd = cluster.pki, "http://127.0.0.1:2379"
@@ -153,7 +156,7 @@ def control_plane(controllers: Sequence[str] = ()) -> Iterator[Cluster]:
             kubeconfig=cluster.kubeconfig,
             leader_elect="false",
             secure_port=0,
-            controllers=",".join([*CONTROLLERS, *controllers]),
+            controllers=",".join([*controllers, *CONTROLLERS]),
             cluster_signing_cert_file=pki / "ca.crt",
             cluster_signing_key_file=pki / "ca.key",
         )

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from fake_aws import FakeAws, fake_aws
+from fake_aws import FakeAws, Json, fake_aws
 
 HERE = Path(__file__).resolve().parent
 START_SECONDS = 60
@@ -46,13 +46,15 @@ class Workbench:
             raise LabError(f"{' '.join(command)} failed in {directory}:\n{done.stderr}")
         return done.stdout
 
-    def plan(self, name: str, source: Path, variables: dict[str, list[str]]) -> Path:
-        """Plans from nothing, and returns the working directory, which then holds plan.bin and plan.json."""
+    def plan(self, name: str, source: Path, variables: Json, state: Json | None = None) -> Path:
+        """Plans from `state` or nothing, and returns the working directory, which then holds plan.bin and plan.json."""
         directory = self.folder / name
         directory.mkdir()
         for file in source.glob("*.tf"):
             shutil.copy(file, directory)
         (directory / "terraform.tfvars.json").write_text(json.dumps(variables))
+        if state:
+            (directory / "terraform.tfstate").write_text(json.dumps(state))
         self.terraform(directory, "init", f"-plugin-dir={self.plugins}")
         self.terraform(directory, "plan", "-out=plan.bin")
         (directory / "plan.json").write_text(self.terraform(directory, "show", "-json", "plan.bin"))

@@ -3,10 +3,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use kube::api::{GetParams, ListParams, LogParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::core::Request;
 use kube::{Client, Config};
+use serde_json::{Value, json};
 
 use crate::root_cause;
+
+const PAGE: u32 = 500;
 
 /// How to reach Kubernetes.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -54,6 +59,11 @@ impl KubeOptions {
         self.kubeconfig.is_some() || self.context.is_some()
     }
 
+    /// Whether [`connect`](Self::connect) to a known endpoint can only lead to that cluster, or where the user chose.
+    pub(crate) fn is_certain(&self, endpoint: Option<&str>) -> bool {
+        self.is_chosen() || (endpoint.is_some() && Kubeconfig::read().is_ok())
+    }
+
     /// `None` is the current context.
     fn context_in(&self, file: &Kubeconfig, endpoint: Option<&str>) -> Result<Option<String>, Error> {
         let (None, Some(endpoint)) = (&self.context, endpoint) else { return Ok(self.context.clone()) };
@@ -68,6 +78,54 @@ impl KubeOptions {
             Some(named) => Ok(Some(named.name.clone())),
             None if self.is_chosen() => Ok(None),
             None => Err(Error::OtherCluster(endpoint.to_owned())),
+        }
+    }
+}
+
+/// A connection that can only read.
+pub(crate) struct Reader {
+    client: Client,
+    timeout: Duration,
+}
+
+/// `None` if there is no such thing. The error is a line for people.
+pub(crate) type Reply<T> = Result<Option<T>, String>;
+
+impl Reader {
+    pub(crate) fn new(client: Client, timeout: Duration) -> Self {
+        Self { client, timeout }
+    }
+
+    pub(crate) async fn get(&self, collection: &str, name: &str) -> Reply<Value> {
+        let request = Request::new(collection).get(name, &GetParams::default()).map_err(|error| root_cause(&error))?;
+        self.wait(self.client.request(request)).await
+    }
+
+    /// All pages, with what `keep` makes of each item.
+    pub(crate) async fn list(&self, collection: &str, fields: &str, keep: impl Fn(&Value) -> Value) -> Reply<Value> {
+        let (mut parameters, mut items) = (ListParams::default().fields(fields).limit(PAGE), Vec::new());
+        loop {
+            let request = Request::new(collection).list(&parameters).map_err(|error| root_cause(&error))?;
+            let Some(page) = self.wait(self.client.request::<Value>(request)).await? else { return Ok(None) };
+            items.extend(page["items"].as_array().into_iter().flatten().map(&keep));
+            match page["metadata"]["continue"].as_str() {
+                None | Some("") => return Ok(Some(json!({"items": items}))),
+                Some(token) => parameters = parameters.continue_token(token),
+            }
+        }
+    }
+
+    pub(crate) async fn log(&self, pods: &str, name: &str, parameters: &LogParams) -> Reply<String> {
+        let request = Request::new(pods).logs(name, parameters).map_err(|error| root_cause(&error))?;
+        self.wait(self.client.request_text(request)).await
+    }
+
+    async fn wait<T>(&self, reply: impl Future<Output = kube::Result<T>>) -> Reply<T> {
+        match tokio::time::timeout(self.timeout, reply).await.map_err(|_| "no reply in time")? {
+            Ok(reply) => Ok(Some(reply)),
+            Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+            Err(kube::Error::Api(status)) => Err(status.message),
+            Err(error) => Err(root_cause(&error)),
         }
     }
 }

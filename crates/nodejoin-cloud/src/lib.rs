@@ -4,9 +4,12 @@
 
 pub mod aws;
 pub mod kubernetes;
+pub mod live;
 pub mod own;
 
 use std::{io, iter};
+
+pub use tokio::time::sleep;
 
 /// Runs `work` to its end. One thread is enough, since all of it is waiting for replies.
 pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {

@@ -33,6 +33,15 @@ impl File {
         self.path.to_string_lossy().into_owned()
     }
 
+    /// The first `length` bytes of its text, or as many as can be read.
+    pub fn head(&self, length: usize) -> Vec<u8> {
+        let head = |stream: &mut dyn Read| crate::peek(crate::as_text(stream), length).0;
+        match &self.piped {
+            Some(bytes) => head(&mut &bytes[..]),
+            None => fs::File::open(&self.path).map(|mut file| head(&mut file)).unwrap_or_default(),
+        }
+    }
+
     /// Its content, unless that is larger than `limit`.
     pub fn bytes(&self, limit: u64) -> io::Result<Cow<'_, [u8]>> {
         match &self.piped {

@@ -16,7 +16,7 @@ use std::io::{self, Read};
 use nodejoin_core::Report;
 use nodejoin_input::Visitor;
 
-pub use crate::diagnose::{Nature, Outlook};
+pub use crate::diagnose::{Nature, Outlook, roots_of};
 pub use crate::follower::Follower;
 pub use crate::notice::{Notice, State};
 use crate::observe::Observer;

@@ -46,6 +46,21 @@ impl Input {
         Ok(Self { name: file.name(), bytes, text, depth: file.depth, documents, line_starts, is_claimed, skipped })
     }
 
+    /// Text that comes from no file. Like a file in a folder, it need not be anybody's.
+    pub fn of_text(name: &str, text: String) -> Self {
+        let (documents, line_starts, is_claimed, skipped) = Default::default();
+        Self {
+            name: name.to_owned(),
+            bytes: text.clone().into(),
+            text,
+            depth: 1,
+            documents,
+            line_starts,
+            is_claimed,
+            skipped,
+        }
+    }
+
     /// Whether the user named it. A folder holds much that is nobody's, but a file that was named must be somebody's.
     pub fn is_named(&self) -> bool {
         self.depth == 0

@@ -1,16 +1,26 @@
 //! The resources of all inputs together.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use nodejoin_infra::model::{Model, Origin, Place};
 use nodejoin_infra::{Dialect, Remedy, Wanted};
 
 use crate::dialect::Polyglot;
+use crate::echoes::{Echoes, Outgoing, Pruned};
+use crate::overlay::{Fate, Overlay};
+use crate::references::{Reference, references};
 use crate::{Item, Lowering, Resource, Standing};
 
 /// What one reader has read, and the language in which it words a fix.
 pub trait Source {
     /// What exists once the configuration is applied.
     fn resources(&self) -> Vec<&dyn Resource>;
+
+    /// What applying the configuration deletes or changes, as that is now.
+    fn outgoing(&self) -> Vec<Outgoing> {
+        Vec::new()
+    }
 
     /// Adds what is no AWS resource, once all of those are in the model.
     fn extend(&self, _: &mut Lowering<'_>) {}
@@ -41,32 +51,56 @@ pub struct Inventory<'s> {
     pub(crate) sources: Vec<&'s dyn Source>,
     entries: Vec<Entry<'s>>,
     by_name: HashMap<String, usize>,
+    replaced: Vec<(&'s dyn Resource, &'s str)>,
 }
 
 struct Entry<'s> {
     name: String,
     resource: &'s dyn Resource,
+    pruned: Option<Pruned<'s>>,
     source: &'s dyn Source,
 }
 
 impl<'s> Inventory<'s> {
-    /// Where two sources have the same thing, references lead to the later one's.
+    /// What a configuration describes or deletes takes the place of what AWS lists. Where two configurations have the
+    /// same thing, references lead to the later one's.
     pub fn new(sources: Vec<&'s dyn Source>) -> Self {
-        let (mut entries, mut by_name) = (Vec::new(), HashMap::default());
-        for &source in &sources {
-            for resource in source.resources() {
-                // Listed things go by their AWS id, which a table's associations share with it.
-                let name = match resource.address() {
-                    address if !by_name.contains_key(address) || resource.standing() == Standing::Listed => {
-                        address.to_owned()
-                    }
-                    address => format!("{address} ({})", resource.locate(None).file),
-                };
-                by_name.entry(name.clone()).or_insert(entries.len());
-                entries.push(Entry { name, resource, source });
+        let all = || sources.iter().flat_map(|&source| source.resources().into_iter().map(move |own| (source, own)));
+        let resources: Vec<_> = all().map(|(_, resource)| resource).collect();
+        let outgoing: Vec<_> = sources.iter().flat_map(|source| source.outgoing()).collect();
+        let (overlay, echoes) = (Overlay::new(&resources, &outgoing), Echoes::of(&outgoing));
+        let (mut entries, mut by_name, mut replaced) = (Vec::new(), HashMap::default(), Vec::new());
+        for (source, resource) in all() {
+            match overlay.fate(resource) {
+                Fate::Stays => {}
+                Fate::Gone => continue,
+                Fate::ReplacedBy(address) => {
+                    replaced.push((resource, address));
+                    continue;
+                }
             }
+            // Listed things go by their AWS id, which a table's associations share with it.
+            let name = match resource.address() {
+                address if !by_name.contains_key(address) || resource.standing() == Standing::Listed => {
+                    address.to_owned()
+                }
+                address => format!("{address} ({})", resource.locate(None).file),
+            };
+            by_name.entry(name.clone()).or_insert(entries.len());
+            entries.push(Entry { name, resource, pruned: echoes.withdraw(resource), source });
         }
-        Self { sources, entries, by_name }
+        Self { sources, entries, by_name, replaced }
+    }
+
+    /// The name of each listed thing that a configuration describes too, and the configuration's name for it.
+    pub fn renamings(&self) -> impl Iterator<Item = (&str, &str)> {
+        let things = self.replaced.iter().filter(|(listed, _)| !listed.kind().ends_with("_association"));
+        things.map(|&(listed, address)| (listed.address(), address))
+    }
+
+    /// All that the resources refer to and that AWS can be asked about, whether or not it is described.
+    pub fn references(&self) -> BTreeSet<Reference> {
+        self.entries.iter().flat_map(|entry| references(entry.resource)).collect()
     }
 
     /// All that the sources describe.
@@ -111,6 +145,6 @@ impl<'s> Inventory<'s> {
 
 impl Entry<'_> {
     fn item(&self) -> Item<'_> {
-        Item { name: &self.name, resource: self.resource }
+        Item { name: &self.name, resource: self.pruned.as_ref().map_or(self.resource, |pruned| pruned) }
     }
 }

@@ -6,17 +6,23 @@
 //! lowering then serves them all, and what one input refers to may be described by another.
 
 mod dialect;
+mod echoes;
 mod inventory;
 mod item;
 mod lower;
+mod overlay;
+mod references;
 mod resource;
 mod saved;
+pub mod snapshot;
 mod value;
 
 pub use dialect::argument;
+pub use echoes::Outgoing;
 pub use inventory::{Inventory, Source};
 pub use item::Item;
 pub use lower::Lowering;
+pub use references::Reference;
 pub use resource::{Record, Resource, Standing};
 pub use saved::Saved;
 pub use value::Value;

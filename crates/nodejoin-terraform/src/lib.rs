@@ -8,7 +8,7 @@ pub mod workspace;
 
 use nodejoin_infra::model::Origin;
 use nodejoin_infra::{Remedy, Wanted};
-use nodejoin_resources::{Inventory, Resource, Source};
+use nodejoin_resources::{Inventory, Outgoing, Resource, Source};
 
 use crate::edit::Editor;
 use crate::workspace::Workspace;
@@ -29,6 +29,10 @@ impl<'w> Configuration<'w> {
 impl Source for Configuration<'_> {
     fn resources(&self) -> Vec<&dyn Resource> {
         self.resources.iter().map(|resource| resource as _).collect()
+    }
+
+    fn outgoing(&self) -> Vec<Outgoing> {
+        self.workspace.outgoing().cloned().collect()
     }
 
     fn lacks_links(&self) -> bool {

@@ -2,6 +2,8 @@
 
 #[cfg(all(unix, feature = "cloud"))]
 mod boot;
+#[cfg(feature = "cloud")]
+pub(crate) mod live;
 
 use std::path::PathBuf;
 
@@ -22,7 +24,7 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Name the root cause from a failed node's logs
+    /// Name the root cause from a failed node's logs, or from AWS itself
     #[command(after_help = WHY_HELP)]
     Why(Why),
     /// Say from a configuration whether its nodes will join
@@ -32,6 +34,10 @@ pub(crate) enum Command {
     #[cfg(all(unix, feature = "cloud"))]
     #[command(subcommand)]
     Boot(Boot),
+    /// Save what `why` and `check` would ask of a live cluster, with secrets redacted
+    #[cfg(feature = "cloud")]
+    #[command(after_help = live::SNAPSHOT_HELP)]
+    Snapshot(live::Snapshot),
     /// List the causes, or show the manual page of one
     #[command(after_help = EXPLAIN_HELP)]
     Explain(Explain),
@@ -40,6 +46,9 @@ pub(crate) enum Command {
 const WHY_HELP: &str = "\
 Examples:
   nodejoin why eks_i-0123456789abcdef0_2026-12-01_0900-UTC_0.7.9.tar.gz
+  nodejoin why --cluster shop
+  nodejoin why --cluster shop --nodegroup workers --watch
+  nodejoin why console.txt plan.bin
   journalctl -b | nodejoin why -
   aws ec2 get-console-output --instance-id i-0123456789abcdef0 --latest | nodejoin why -
 
@@ -49,6 +58,8 @@ const CHECK_HELP: &str = "\
 Examples:
   terraform plan -out plan.bin && nodejoin check plan.bin
   terraform show -json plan.bin | nodejoin check -
+  nodejoin check --cluster shop
+  nodejoin check plan.bin --cluster shop
   nodejoin check plan.json network-state.json --paths
   kops get all -o yaml | nodejoin check -
   nodejoin check template.yaml --parameter ClusterName=shop
@@ -65,26 +76,31 @@ Examples:
 
 #[derive(Args)]
 pub(crate) struct Why {
-    /// Logs, bundles or folders, in any form; - reads standard input
+    /// Logs, bundles or folders in any form, a snapshot, or a plan or state beside logs; - reads standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     /// Diagnose this machine, from its logs and a few probes; needs root
     #[cfg(all(unix, feature = "cloud"))]
-    #[arg(long, conflicts_with_all = ["paths", "config"])]
+    #[arg(long, conflicts_with_all = ["paths", "config", "live"])]
     pub(crate) local: bool,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub(crate) format: ReportFormat,
     #[command(flatten)]
     pub(crate) config: ConfigChoice,
+    #[cfg(feature = "cloud")]
+    #[command(flatten)]
+    pub(crate) live: live::WhyLive,
 }
 
 #[derive(Args)]
 pub(crate) struct Check {
     /// Terraform's plans and states; CloudFormation templates; the files of eksctl, Karpenter, kops, Cluster API and
-    /// kube-aws; aws-auth; user data; systemd units; saved `aws ec2 describe-*` output; or folders of them.
+    /// kube-aws; aws-auth; user data; systemd units; saved `aws ec2 describe-*` output; a snapshot; or folders of
+    /// them.
     /// A hyphen reads standard input
     #[arg(required_unless_present = "root", value_name = "PATH")]
+    #[cfg_attr(feature = "cloud", arg(required_unless_present_any = ["cluster", "asg"]))]
     pub(crate) inputs: Vec<PathBuf>,
     /// Check the image whose root file system is mounted or unpacked here
     #[arg(long, value_name = "DIR", conflicts_with = "inputs")]
@@ -118,6 +134,9 @@ pub(crate) struct Check {
     pub(crate) diff: bool,
     #[command(flatten)]
     pub(crate) config: ConfigChoice,
+    #[cfg(feature = "cloud")]
+    #[command(flatten)]
+    pub(crate) live: live::CheckLive,
 }
 
 #[derive(Args)]

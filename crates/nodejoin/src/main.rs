@@ -6,11 +6,9 @@ mod config;
 mod output;
 mod repository;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use nodejoin_core::Text;
 
 use crate::cli::{Cli, Command};
 
@@ -23,13 +21,12 @@ fn main() -> ExitCode {
         Command::Check(arguments) => command::check::run(&arguments),
         #[cfg(all(unix, feature = "cloud"))]
         Command::Boot(command) => command::boot::run(&command),
+        #[cfg(feature = "cloud")]
+        Command::Snapshot(arguments) => command::live::snapshot(&arguments),
         Command::Explain(arguments) => command::explain::run(&arguments),
     };
     outcome.unwrap_or_else(|error| {
-        for line in format!("nodejoin: {error:#}").lines() {
-            // With standard error gone too, the status is all that is left to say.
-            let _ = writeln!(io::stderr(), "{}", Text::new(line));
-        }
+        format!("nodejoin: {error:#}").lines().for_each(output::note);
         ExitCode::from(TROUBLE)
     })
 }

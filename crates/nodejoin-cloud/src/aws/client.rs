@@ -44,6 +44,7 @@ pub struct Writer(Reader);
 struct Shared {
     session: Session,
     http: reqwest::Client,
+    timeout: Duration,
     turns: Semaphore,
     sent: AtomicU64,
 }
@@ -65,12 +66,23 @@ impl Reader {
             .map_err(|error| Error::new(ErrorKind::Credentials, crate::root_cause(&error)))?;
         let session = Session::new(config)?;
         session.credentials().await?;
-        Ok(Self(Arc::new(Shared { session, http, turns: Semaphore::new(CALLS_AT_ONCE), sent: AtomicU64::new(0) })))
+        Ok(Self(Arc::new(Shared {
+            session,
+            http,
+            timeout,
+            turns: Semaphore::new(CALLS_AT_ONCE),
+            sent: AtomicU64::new(0),
+        })))
     }
 
     /// The region that it calls.
     pub fn region(&self) -> &str {
         &self.0.session.region
+    }
+
+    /// How long it waits for one reply.
+    pub fn timeout(&self) -> Duration {
+        self.0.timeout
     }
 
     /// How many requests it has sent.
@@ -88,7 +100,7 @@ impl Reader {
             if has_enough || whole[token].as_str().is_none_or(str::is_empty) {
                 return Ok(whole);
             }
-            parameters[token] = whole[token].take();
+            parameters[operation.service.token_parameter()] = whole[token].take();
             append(&mut whole, self.call(operation, &parameters).await?);
         }
         Err(Error { action: read.name(), ..Error::new(ErrorKind::Unavailable, "its pages do not end") })

@@ -65,21 +65,23 @@ impl Error {
         Self { code: code.to_owned(), ..Self::new(kind, message) }
     }
 
-    fn line(&self) -> String {
-        let Self { action, code, message, .. } = self;
+    /// Why it failed, without the action.
+    pub fn reason(&self) -> String {
         // EC2 appends a kilobyte that only `sts decode-authorization-message` can read.
-        let message = message.split(" Encoded authorization failure").next().unwrap_or_default();
+        let message = self.message.split(" Encoded authorization failure").next().unwrap_or_default();
         let message = message.lines().next().unwrap_or_default();
+        if self.code.is_empty() { message.to_owned() } else { format!("{}: {message}", self.code) }
+    }
+
+    fn line(&self) -> String {
+        let code = &self.code;
         match self.kind {
+            ErrorKind::Credentials if code.is_empty() => self.reason(),
             ErrorKind::Credentials if code.contains("Expired") => {
                 format!("the AWS credentials have expired, or the clock is wrong ({code}): renew them and try again")
             }
-            ErrorKind::Credentials if !code.is_empty() => {
-                format!("AWS does not accept the credentials in this region ({code}): {message}")
-            }
-            ErrorKind::Credentials => message.to_owned(),
-            _ if code.is_empty() => format!("{action} failed: {message}"),
-            _ => format!("{action} failed: {code}: {message}"),
+            ErrorKind::Credentials => format!("AWS does not accept the credentials in this region: {}", self.reason()),
+            _ => format!("{} failed: {}", self.action, self.reason()),
         }
     }
 }

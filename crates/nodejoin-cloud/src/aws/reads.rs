@@ -1,6 +1,6 @@
 //! All that `why`, `check` and `snapshot` ask of AWS.
 
-use super::{AUTO_SCALING, CLOUD_TRAIL, EC2, EKS, IAM, KMS, LOGS, Read, SSM};
+use super::{AUTO_SCALING, CLOUD_TRAIL, EC2, EKS, IAM, KMS, LOGS, Read};
 
 macro_rules! reads {
     ($($name:ident = $read:expr;)*) => {
@@ -21,9 +21,7 @@ reads! {
     DHCP_OPTIONS = EC2.read("DescribeDhcpOptions");
     IMAGES = EC2.read("DescribeImages");
     INSTANCE_ATTRIBUTE = EC2.read("DescribeInstanceAttribute");
-    INSTANCE_TYPES = EC2.read("DescribeInstanceTypes");
     INSTANCES = EC2.read("DescribeInstances");
-    INTERNET_GATEWAYS = EC2.read("DescribeInternetGateways");
     TEMPLATE_VERSIONS = EC2.read("DescribeLaunchTemplateVersions");
     NAT_GATEWAYS = EC2.read("DescribeNatGateways");
     NETWORK_ACLS = EC2.read("DescribeNetworkAcls");
@@ -42,8 +40,9 @@ reads! {
     ADDON = EKS.read("DescribeAddon").at("/clusters/{clusterName}/addons/{addonName}");
     CLUSTER = EKS.read("DescribeCluster").at("/clusters/{name}");
     NODE_GROUP = EKS.read("DescribeNodegroup").at("/clusters/{clusterName}/node-groups/{nodegroupName}");
-    ADDONS = EKS.read("ListAddons").at("/clusters/{clusterName}/addons");
     NODE_GROUPS = EKS.read("ListNodegroups").at("/clusters/{clusterName}/node-groups");
+    POD_IDENTITIES = EKS.read("ListPodIdentityAssociations").at("/clusters/{clusterName}/pod-identity-associations");
+    POD_IDENTITY = EKS.read("DescribePodIdentityAssociation").at("/clusters/{clusterName}/pod-identity-associations/{associationId}");
 
     INSTANCE_PROFILE = IAM.read("GetInstanceProfile");
     POLICY = IAM.read("GetPolicy");
@@ -55,8 +54,7 @@ reads! {
 
     KEY = KMS.read("DescribeKey");
     KEY_POLICY = KMS.read("GetKeyPolicy");
+    GRANTS = KMS.read("ListGrants");
 
     LOG_EVENTS = LOGS.read("FilterLogEvents").up_to(200);
-
-    PARAMETER = SSM.read("GetParameter");
 }

@@ -8,7 +8,7 @@ pub struct Service {
     /// Its name in `AWS_ENDPOINT_URL_<SERVICE>` and in a profile's `services` section.
     pub(super) id: &'static str,
     pub(super) protocol: Protocol,
-    /// The field of a reply, and of the request after it, that leads to the next page.
+    /// The field of a reply that leads to the next page.
     pub(super) token: &'static str,
 }
 
@@ -76,6 +76,11 @@ const PARTITIONS: [Partition; 2] = [
 ];
 
 impl Service {
+    /// The parameter that takes a reply's token.
+    pub(super) fn token_parameter(&self) -> &'static str {
+        if self.token == "NextMarker" { "Marker" } else { self.token }
+    }
+
     /// Its URL for a caller in `region`, and the region that requests to it are signed for.
     pub(super) fn endpoint<'r>(&self, region: &'r str) -> (String, &'r str) {
         let partition = PARTITIONS.iter().find(|partition| region.starts_with(partition.prefix)).unwrap_or(&COMMERCIAL);

@@ -18,7 +18,7 @@ pub(super) fn share_a_path(one: Cause, other: Cause) -> bool {
 }
 
 /// The causes that, wherever they are seen on a node, account for `effect` on it.
-fn roots_of(effect: Cause) -> &'static [Cause] {
+pub fn roots_of(effect: Cause) -> &'static [Cause] {
     match effect {
         BadTemplate => &[ImageArch, ImageDriver, VolumeKey, UserDataUnreadable],
         BootOs => &[ImageDriver, ImageArch, DiskFull, OutOfMemory],

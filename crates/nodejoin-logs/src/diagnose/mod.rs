@@ -18,6 +18,7 @@ mod units;
 use foldhash::HashMap;
 use nodejoin_core::{Node, Progress, Remark, Report, Stage, Text, Verdict};
 
+pub use self::causality::roots_of;
 use self::findings::Findings;
 use self::node::Diagnosis;
 pub use self::outlook::{Nature, Outlook};

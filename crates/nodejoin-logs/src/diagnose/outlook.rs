@@ -122,17 +122,22 @@ fn shortened(text: &Text, limit: usize) -> String {
 }
 
 fn nature(fault: &Fault<'_>) -> Nature {
-    #[allow(clippy::enum_glob_use, reason = "this is a table of causes")]
-    use Cause::*;
-    match fault.cause {
-        // These two can say what is wrong with the runtime. To a bootstrap it may only be late.
-        Runtime if matches!(fault.entry.speaker.role(), Some(Role::Runtime | Role::Kubelet)) && !fault.is_wrapper => {
-            Nature::Lasting
+    // These two can say what is wrong with the runtime. To a bootstrap it may only be late.
+    let knows_runtime = matches!(fault.entry.speaker.role(), Some(Role::Runtime | Role::Kubelet)) && !fault.is_wrapper;
+    if fault.cause == Cause::Runtime && knows_runtime { Nature::Lasting } else { Nature::of(fault.cause) }
+}
+
+impl Nature {
+    /// That of `cause`, whoever reports it.
+    pub fn of(cause: Cause) -> Self {
+        #[allow(clippy::enum_glob_use, reason = "this is a table of causes")]
+        use Cause::*;
+        match cause {
+            ImageDriver | ImageArch | DiskFull | WrongBootstrap | BadSettings | UserDataStale | CidrOverlap
+            | KubeletConfig | HostSetup | ApiTls | VersionSkew | NodeName | ClusterTag => Self::Lasting,
+            BootOs | OutOfMemory | UserDataUnreadable | NoBootstrap | ScriptFailed | NoCredentials | IamDenied
+            | Unauthorized | Token | Rejected | CniMissing => Self::Doubtful,
+            _ => Self::Transient,
         }
-        ImageDriver | ImageArch | DiskFull | WrongBootstrap | BadSettings | UserDataStale | CidrOverlap
-        | KubeletConfig | HostSetup | ApiTls | VersionSkew | NodeName | ClusterTag => Nature::Lasting,
-        BootOs | OutOfMemory | UserDataUnreadable | NoBootstrap | ScriptFailed | NoCredentials | IamDenied
-        | Unauthorized | Token | Rejected | CniMissing => Nature::Doubtful,
-        _ => Nature::Transient,
     }
 }

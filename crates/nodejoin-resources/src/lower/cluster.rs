@@ -97,9 +97,19 @@ impl<'w> Lowering<'w> {
             network_plugin: NetworkPlugin::Unknown,
         };
         let id = self.clusters.enter(self.model.clusters.add(cluster), item, &["id", "name"]);
+        let own_id = network.get("cluster_security_group_id");
+        // Its rules may have been changed since EKS made it.
+        let is_listed = own_id
+            .text()
+            .and_then(|id| self.groups.get(id))
+            .is_some_and(|group| self.model.groups[group].origin.is_known());
+        if is_listed || item.resource.standing() == crate::Standing::Listed {
+            let listed = self.group_list(item, &own_id).pop();
+            self.cluster_groups.extend(listed.map(|group| (id, group)));
+        }
         let own_group = self.cluster_group(id);
         self.model.clusters[id].endpoint.groups.push(own_group);
-        let own_id = network.get("cluster_security_group_id").text().map(str::to_owned);
+        let own_id = own_id.text().map(str::to_owned);
         self.groups.alias(own_group, own_id.into_iter().chain([item.symbol("vpc_config.0.cluster_security_group_id")]));
         id
     }

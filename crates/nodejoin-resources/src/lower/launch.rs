@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 use nodejoin_core::symbolic::{as_symbol, has_holes, spell};
 use nodejoin_infra::image::{Architecture, BootMode, Image};
-use nodejoin_infra::model::{Id, Key, Launch, Origin, SecurityGroup};
+use nodejoin_infra::model::{Id, Key, Launch, Origin, Presence, SecurityGroup};
 
 use super::{Lowering, index};
 use crate::{Item, Value};
@@ -141,7 +141,9 @@ impl<'w> Lowering<'w> {
 
     /// The launch of a pool whose template is not in the input.
     pub(super) fn unseen_launch(&mut self, origin: Origin) -> Launch {
-        let group = self.model.groups.add(SecurityGroup { origin: origin.clone(), rules: Vec::new() });
+        // It may be any group, such as one that a rule admits.
+        let any = Origin { presence: Presence::Lost, ..origin.clone() };
+        let group = self.model.groups.add(SecurityGroup { origin: any, rules: Vec::new() });
         Launch { origin, groups: vec![group], ..Launch::default() }
     }
 

@@ -91,7 +91,7 @@ impl<'w> Lowering<'w> {
     }
 
     /// The same for one kind, without a copy.
-    fn of_kind(&self, kind: &str) -> &[Item<'w>] {
+    pub(crate) fn of_kind(&self, kind: &str) -> &[Item<'w>] {
         self.managed.get(kind).map_or(&[], Vec::as_slice)
     }
 

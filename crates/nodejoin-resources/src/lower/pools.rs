@@ -12,6 +12,7 @@ use super::launch::{Images, image_id, profile, user_data};
 use super::{Lowering, implied, index};
 use crate::Item;
 use crate::Value;
+use crate::references::template_version;
 
 struct Sources<'w> {
     templates: HashMap<String, Item<'w>>,
@@ -51,7 +52,8 @@ impl<'w> Lowering<'w> {
     /// The template that `reference` names, or what to call it if the input does not have that version of it.
     fn template(&self, pool: Item<'_>, reference: &Value, sources: &Sources<'w>) -> Result<Item<'w>, Origin> {
         let id = ["id", "launch_template_id", "name", "launch_template_name"].map(|name| reference.get(name));
-        let found = id.iter().find_map(|id| sources.templates.get(id.text()?)).copied();
+        let listed = template_version(reference).and_then(|version| sources.templates.get(&version));
+        let found = listed.or_else(|| id.iter().find_map(|id| sources.templates.get(id.text()?))).copied();
         let id = id.into_iter().find(Value::is_set).unwrap_or(Value::Unknown);
         let template = found
             .or(sources.only_template.filter(|_| id == Value::Unknown))

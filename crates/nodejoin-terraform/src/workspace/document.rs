@@ -35,6 +35,8 @@ pub(crate) struct Plan {
     pub(crate) timestamp: Option<String>,
     /// The addresses that the plan destroys or moves away from.
     pub(crate) vacated: HashSet<String>,
+    /// What it deletes or changes, as that is now.
+    pub(crate) outgoing: Vec<nodejoin_resources::Outgoing>,
 }
 
 /// One instance of a resource or data source.

@@ -4,7 +4,6 @@ pub(crate) mod address;
 mod binary;
 pub(crate) mod configuration;
 pub(crate) mod document;
-mod echoes;
 mod error;
 pub(crate) mod files;
 mod format;
@@ -47,6 +46,11 @@ impl Workspace {
             let instances = document.instances.iter().enumerate();
             instances.map(move |(position, instance)| Resource { document, instance, position })
         })
+    }
+
+    /// What the plans delete or change.
+    pub(crate) fn outgoing(&self) -> impl Iterator<Item = &nodejoin_resources::Outgoing> {
+        self.documents.iter().flat_map(|document| &document.plan).flat_map(|plan| &plan.outgoing)
     }
 
     /// The addresses of the plans' modules whose HCL is missing or does not match. The root's is empty.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
+use nodejoin_resources::Outgoing;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -12,7 +13,7 @@ use super::document::{Document, Instance, ModulePaths, Plan};
 use super::files::Text;
 use super::format::from_json;
 use super::state::{Located, Mode, Shown};
-use super::{Problem, ReadError, Value, echoes};
+use super::{Problem, ReadError, Value};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,12 +61,12 @@ pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
         return Err(ReadError::new(&text.name, Problem::Errored));
     }
     let mut modules = ModulePaths::new(&text.name);
-    let (mut instances, mut vacated, mut outgoing) = (Vec::new(), HashSet::default(), HashSet::default());
+    let (mut instances, mut vacated, mut outgoing) = (Vec::new(), HashSet::default(), HashMap::default());
     for resource in json.resource_changes.into_iter().filter(|resource| resource.deposed.is_none()) {
         vacated.extend(resource.previous_address);
         let change = resource.change;
         if change.actions.iter().any(|action| action == "delete" || action == "update") {
-            outgoing.insert(resource.address.clone());
+            outgoing.insert(resource.address.clone(), change.actions != ["update"]);
         }
         if change.actions == ["delete"] {
             vacated.insert(resource.address);
@@ -86,7 +87,10 @@ pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
 
     // Only the prior state has the data sources that were read, and what the plan forgets or does not target.
     let mut prior = json.prior_state.instances(text, &mut modules)?;
-    echoes::withdraw(prior.iter().filter(|instance| outgoing.contains(&instance.address)), &mut instances);
+    let as_it_is = |old: &Instance| {
+        Some(Outgoing { is_deleted: *outgoing.get(&old.address)?, kind: old.kind.clone(), values: old.values.clone() })
+    };
+    let outgoing = prior.iter().filter_map(as_it_is).collect();
     let planned: HashSet<&str> = instances.iter().map(|instance| instance.address.as_str()).collect();
     prior.retain(|instance| !planned.contains(instance.address.as_str()) && !vacated.contains(&instance.address));
     instances.append(&mut prior);
@@ -97,6 +101,7 @@ pub(super) fn parse(text: &Text) -> Result<Document, ReadError> {
         is_complete: json.complete.unwrap_or(true),
         timestamp: json.timestamp,
         vacated,
+        outgoing,
     };
     Ok(Document::new(&text.name, instances, Some(plan)))
 }

@@ -2,9 +2,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 use nodejoin_core::{Report, Text, Verdict};
+use nodejoin_diagnose::Account;
 use nodejoin_infra::model::NetworkPlugin;
 use nodejoin_input::File;
 use nodejoin_manifests::Input;
+use nodejoin_resources::snapshot::Snapshot;
 use nodejoin_resources::{Inventory, Source};
 use nodejoin_terraform::Configuration;
 use nodejoin_terraform::workspace::Workspace;
@@ -17,6 +19,7 @@ use crate::output::{self, Question};
 
 /// All that the arguments name, read.
 struct Given {
+    snapshot: Option<Snapshot>,
     workspace: Workspace,
     inputs: Vec<Input>,
     root: Option<Root>,
@@ -43,23 +46,49 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
 
 fn gather(arguments: &Check) -> anyhow::Result<Given> {
     let mut files = nodejoin_input::files(&arguments.inputs)?;
+    let snapshot = super::stored::take_snapshot(&mut files)?;
     let workspace = Workspace::take(&mut files)?;
     // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
     files.retain(|file| workspace.is_empty() || file.depth <= 1);
-    Ok(Given { workspace, inputs: read(&files)?, root: arguments.root.as_deref().map(Root::read).transpose()? })
+    Ok(Given {
+        snapshot,
+        workspace,
+        inputs: read(&files)?,
+        root: arguments.root.as_deref().map(Root::read).transpose()?,
+    })
 }
 
-fn judge(Given { workspace, inputs, root }: &Given, arguments: &Check) -> anyhow::Result<Report> {
+fn judge(given @ Given { snapshot, workspace, inputs, .. }: &Given, arguments: &Check) -> anyhow::Result<Report> {
     let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?, arguments.os.as_ref())?;
     let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
-    let inventory = Inventory::new(sources.collect());
+    let (sources, snapshot) = (sources.collect::<Vec<_>>(), snapshot.as_ref());
+    #[cfg(feature = "cloud")]
+    let live = super::live::for_check(&arguments.live, &sources, snapshot)?;
+    #[cfg(feature = "cloud")]
+    let snapshot = snapshot.or(live.as_ref());
+    let Some(snapshot) = snapshot else { return assess(&Inventory::new(sources), given, None, arguments) };
+    let account = Account::of(snapshot, &[]);
+    account.under(&sources, |inventory| {
+        let mut report = assess(inventory, given, Some(snapshot), arguments)?;
+        account.temper(&mut report, Some(inventory).filter(|_| !sources.is_empty()));
+        Ok(report)
+    })
+}
+
+fn assess(
+    inventory: &Inventory<'_>,
+    given: &Given,
+    snapshot: Option<&Snapshot>,
+    arguments: &Check,
+) -> anyhow::Result<Report> {
+    let Given { workspace, inputs, root, .. } = given;
     let mut model = inventory.model();
     model.parts.extend(root.as_ref().map(Root::part));
     let mut skipped = inputs.iter().filter_map(Input::skipped).map(ToString::to_string);
     if model.pools.is_empty() && model.parts.is_empty() {
         let near_miss = workspace.near_miss.as_ref().filter(|_| workspace.is_empty());
-        match skipped.next().or(near_miss.map(ToString::to_string)) {
+        match skipped.next().or(near_miss.map(ToString::to_string)).or_else(|| snapshot.and_then(no_pools)) {
             Some(near_miss) => bail!("{near_miss}"),
             None => bail!("nothing to check: the input describes no nodes; `nodejoin check --help` lists what is read"),
         }
@@ -75,6 +104,17 @@ fn judge(Given { workspace, inputs, root }: &Given, arguments: &Check) -> anyhow
         report.paths = nodejoin_infra::paths(&model, &dialect);
     }
     Ok(report)
+}
+
+/// Why an account shows no pools, if it was asked for them.
+fn no_pools(snapshot: &Snapshot) -> Option<String> {
+    snapshot.answers.contains_key("autoscaling:DescribeAutoScalingGroups").then(|| {
+        let failures = snapshot.failures().map(|(_, note)| format!("\n  {note}"));
+        ["nothing to check: no node group or Auto Scaling group was found".to_owned()]
+            .into_iter()
+            .chain(failures)
+            .collect()
+    })
 }
 
 /// A folder holds much else, so only a file that was named must be readable.

@@ -5,7 +5,10 @@ pub(crate) mod boot;
 pub(crate) mod check;
 pub(crate) mod explain;
 mod fix;
+#[cfg(feature = "cloud")]
+pub(crate) mod live;
 mod root;
+mod stored;
 pub(crate) mod why;
 
 use std::process::ExitCode;

@@ -1,12 +1,18 @@
 use std::fmt::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nodejoin_core::{Report, Text};
+use nodejoin_diagnose::{Account, Patience};
 use nodejoin_input::{Limits, Problem, walk};
-use nodejoin_logs::Investigation;
+use nodejoin_logs::{Investigation, Rules};
+use nodejoin_resources::snapshot::Snapshot;
+use nodejoin_terraform::Configuration;
+use nodejoin_terraform::workspace::Workspace;
 
+use super::stored::{Sorter, is_terraform};
 use crate::cli::{ReportFormat, Why};
 use crate::config::Config;
 use crate::output::{self, Question};
@@ -20,16 +26,41 @@ pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
         return print(&nodejoin_boot::diagnose()?, arguments);
     }
     let rules = Config::load(&arguments.config)?.rules()?;
-    let mut investigation = Investigation::new(&rules).for_page(arguments.format == ReportFormat::Html);
-    let problems = walk(&arguments.paths, Limits::default(), &mut investigation, progress_bar()?);
-    let mut report = investigation.conclude().ok_or_else(|| nothing_readable(&problems))?;
-    report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));
-    print(&report, arguments)
+    #[cfg(feature = "cloud")]
+    if let Some(report) = super::live::why(&arguments.live, &rules)? {
+        return print(&report, arguments);
+    }
+    print(&of_files(arguments, &rules)?, arguments)
 }
 
 fn print(report: &Report, arguments: &Why) -> anyhow::Result<ExitCode> {
     output::report(report, Question::Why, arguments.format)?;
     Ok(super::exit_code(report.verdict))
+}
+
+fn of_files(arguments: &Why, rules: &Rules) -> anyhow::Result<Report> {
+    let (plans, logs): (Vec<_>, Vec<_>) = arguments.paths.iter().cloned().partition(|path| is_terraform(path));
+    let mut investigation = Investigation::new(rules).for_page(arguments.format == ReportFormat::Html);
+    let mut sorter = Sorter { logs: &mut investigation, snapshot: Ok(None) };
+    let problems = walk(&logs, Limits::default(), &mut sorter, progress_bar()?);
+    let snapshot = sorter.snapshot?;
+    let mut report = match (investigation.conclude(), snapshot) {
+        (Some(report), None) if plans.is_empty() => report,
+        (Some(report), snapshot) => {
+            nodejoin_diagnose::with_configuration(report, &configuration(&plans, snapshot.as_ref())?)
+        }
+        (None, Some(snapshot)) if plans.is_empty() => nodejoin_diagnose::why(&snapshot, rules, Patience::WhileBooting),
+        (None, None) if plans.is_empty() || !problems.is_empty() => return Err(nothing_readable(&problems)),
+        (None, _) => bail!("a plan or a state helps only beside a node's logs; by itself it is for `nodejoin check`"),
+    };
+    report.unchecked.extend(problems.iter().map(|problem| Text::new(&problem.to_string())));
+    Ok(report)
+}
+
+/// What `check` says of them.
+fn configuration(plans: &[PathBuf], snapshot: Option<&Snapshot>) -> anyhow::Result<Report> {
+    let workspace = Workspace::take(&mut nodejoin_input::files(plans)?)?;
+    Ok(Account::of(snapshot.unwrap_or(&Snapshot::default()), &[]).check(&[&Configuration::new(&workspace)]))
 }
 
 /// The bar draws only on a terminal, and clears itself when the closure is dropped.

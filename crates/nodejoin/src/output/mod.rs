@@ -9,6 +9,8 @@ pub(crate) mod markdown;
 mod outline;
 mod sarif;
 pub(crate) mod terminal;
+#[cfg(feature = "cloud")]
+pub(crate) mod watch;
 
 use std::io::{self, Write};
 
@@ -29,6 +31,11 @@ pub(crate) fn report(report: &Report, question: Question, format: ReportFormat) 
         (ReportFormat::Markdown, _) => markdown::report(out, report, question),
         (ReportFormat::Html, _) => html::report(out, report, question),
     })
+}
+
+/// Writes a line on standard error. With that gone, there is nobody to tell.
+pub(crate) fn note(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", nodejoin_core::Text::new(line));
 }
 
 /// Prints what `render` writes. Colour survives only on a terminal, and not under `NO_COLOR`.

@@ -4,9 +4,9 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use nodejoin_infra::model::Place;
 
-use super::Value;
-use super::document::Instance;
+use crate::{Resource, Standing, Value};
 
 /// The names of a group rule's peers: in the group's block, and in the two kinds of separate rule.
 const PEERS: [(&str, [&str; 2]); 3] = [
@@ -15,28 +15,73 @@ const PEERS: [(&str, [&str; 2]); 3] = [
     ("security_groups", ["source_security_group_id", "referenced_security_group_id"]),
 ];
 
-/// Takes the echoes of `outgoing`, which are as they were before the plan, out of `planned`.
-pub(super) fn withdraw<'a>(outgoing: impl Iterator<Item = &'a Instance>, planned: &mut [Instance]) {
-    let mut by_owner: HashMap<_, Vec<_>> = HashMap::default();
-    for old in outgoing {
-        let Some((owner, list)) = echo_site(old) else { continue };
-        if let Some(id) = old.values.entry(owner).and_then(Value::text) {
-            by_owner.entry(id).or_default().push((list, old));
-        }
-    }
-    for owner in planned {
-        let Some(echoes) = owner.values.get("id").text().and_then(|id| by_owner.get(id)) else { continue };
-        let Value::Map(attributes) = &mut owner.values else { continue };
-        for (list, old) in echoes {
-            if let Some(Value::List(items)) = Rc::make_mut(attributes).get_mut(*list) {
-                *items = items.iter().filter_map(|item| without(item, old)).collect();
+/// A resource as it is before a plan deletes, replaces or changes it.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    /// Its type.
+    pub kind: String,
+    /// Its arguments.
+    pub values: Value,
+    /// Otherwise it is changed in place.
+    pub is_deleted: bool,
+}
+
+/// The outgoing resources, by the id of what lists them.
+pub(crate) struct Echoes<'o> {
+    by_owner: HashMap<&'o str, Vec<(&'static str, &'o Outgoing)>>,
+    /// The ids of the gateways and endpoints whose routes go with them. A changed endpoint adds its own again.
+    targets: Vec<Value>,
+}
+
+impl<'o> Echoes<'o> {
+    pub(crate) fn of(outgoing: &'o [Outgoing]) -> Self {
+        let (mut by_owner, mut targets) = (HashMap::<_, Vec<_>>::default(), Vec::new());
+        for old in outgoing {
+            let mut sites: Vec<_> = echo_site(old).into_iter().collect();
+            match &*old.kind {
+                "aws_vpc_endpoint" => targets.push(old.values.get("id")),
+                "aws_nat_gateway" | "aws_internet_gateway" if old.is_deleted => targets.push(old.values.get("id")),
+                "aws_vpc_endpoint_route_table_association" => sites.push(("route_table_id", "route")),
+                _ => {}
+            }
+            for (owner, list) in sites {
+                if let Some(id) = old.values.entry(owner).and_then(Value::text) {
+                    by_owner.entry(id).or_default().push((list, old));
+                }
             }
         }
+        targets.retain(Value::is_set);
+        Self { by_owner, targets }
+    }
+
+    /// `resource` without them, if it has any.
+    pub(crate) fn withdraw<'s>(&self, resource: &'s dyn Resource) -> Option<Pruned<'s>> {
+        if (self.by_owner.is_empty() && self.targets.is_empty())
+            || !matches!(resource.standing(), Standing::Listed | Standing::Existing)
+        {
+            return None;
+        }
+        let mut lists = HashMap::default();
+        let mut change = |name: &'static str, keep: &dyn Fn(&Value) -> Option<Value>| {
+            if let Value::List(items) = lists.entry(name).or_insert_with(|| resource.get(name)) {
+                *items = items.iter().filter_map(keep).collect();
+            }
+        };
+        for (list, old) in resource.get("id").text().and_then(|id| self.by_owner.get(id)).into_iter().flatten() {
+            change(list, &|item| without(item, old));
+        }
+        if resource.kind().ends_with("route_table") {
+            let stays = |route: &Value| {
+                ["nat_gateway_id", "gateway_id"].iter().all(|via| !self.targets.contains(&route.get(via)))
+            };
+            change("route", &|route| stays(route).then(|| route.clone()));
+        }
+        (!lists.is_empty()).then_some(Pruned { resource, lists })
     }
 }
 
 /// The attribute that names the owner of `part`, and the owner's list that echoes it.
-fn echo_site(part: &Instance) -> Option<(&'static str, &'static str)> {
+fn echo_site(part: &Outgoing) -> Option<(&'static str, &'static str)> {
     let direction = |is_egress| if is_egress { "egress" } else { "ingress" };
     Some(match part.kind.as_str() {
         "aws_route" => ("route_table_id", "route"),
@@ -55,7 +100,7 @@ fn echo_site(part: &Instance) -> Option<(&'static str, &'static str)> {
 }
 
 /// What is left of an item of the owner's list once `old` is gone.
-fn without(item: &Value, old: &Instance) -> Option<Value> {
+fn without(item: &Value, old: &Outgoing) -> Option<Value> {
     let same = |own: &str, olds: &str| item.get(own).is_set() && item.get(own) == old.values.get(olds);
     let is_echo = match old.kind.as_str() {
         "aws_route" => {
@@ -63,6 +108,7 @@ fn without(item: &Value, old: &Instance) -> Option<Value> {
                 || same("ipv6_cidr_block", "destination_ipv6_cidr_block")
                 || same("destination_prefix_list_id", "destination_prefix_list_id")
         }
+        "aws_vpc_endpoint_route_table_association" if same("gateway_id", "vpc_endpoint_id") => true,
         "aws_iam_role_policy" => same("name", "name"),
         "aws_network_acl_rule" => same("rule_no", "rule_number"),
         kind if kind.ends_with("_rule") => return Some(without_peers(item, &old.values)),
@@ -101,4 +147,36 @@ fn is_to_itself(rule: &Value) -> bool {
 fn traffic(rule: &Value) -> Option<[Value; 3]> {
     let protocol = rule.get("protocol").or(|| rule.get("ip_protocol"));
     (protocol.text() != Some("-1")).then(|| [protocol, rule.get("from_port"), rule.get("to_port")])
+}
+
+/// A resource without what is deleted from its lists.
+pub(crate) struct Pruned<'s> {
+    resource: &'s dyn Resource,
+    lists: HashMap<&'static str, Value>,
+}
+
+impl Resource for Pruned<'_> {
+    fn address(&self) -> &str {
+        self.resource.address()
+    }
+
+    fn kind(&self) -> &str {
+        self.resource.kind()
+    }
+
+    fn standing(&self) -> Standing {
+        self.resource.standing()
+    }
+
+    fn get(&self, attribute: &str) -> Value {
+        self.lists.get(attribute).cloned().unwrap_or_else(|| self.resource.get(attribute))
+    }
+
+    fn locate(&self, attribute: Option<&str>) -> Place {
+        self.resource.locate(attribute)
+    }
+
+    fn region(&self) -> Option<String> {
+        self.resource.region()
+    }
 }

@@ -1,19 +1,13 @@
-//! Saved output of `aws ec2 describe-*`, reworded as the resources that Terraform would have for the same things.
+//! The output of `aws ec2 describe-*` for networks and images.
 
-use nodejoin_infra::model::Place;
 use serde_json::{Value as Json, json};
 
-use crate::{Record, Resource, Source, Standing, Value};
-
-/// What AWS has said of itself.
-#[derive(Default)]
-pub struct Saved(Vec<Record>);
-
-type Resources = Vec<(&'static str, Json)>;
+use super::{Resources, column, tags};
+use crate::snapshot::list;
 
 type Reword = fn(&Json) -> Resources;
 
-const LISTS: [(&str, Reword); 9] = [
+pub(super) const LISTS: [(&str, Reword); 9] = [
     ("Vpcs", vpc),
     ("Subnets", subnet),
     ("RouteTables", route_table),
@@ -24,54 +18,6 @@ const LISTS: [(&str, Reword); 9] = [
     ("DhcpOptions", dhcp_options),
     ("Images", image),
 ];
-
-impl Saved {
-    /// Takes in the output of one call, and says whether that is what it is.
-    pub fn add(&mut self, file: &str, output: &Json) -> bool {
-        let mut resources: Resources =
-            LISTS.iter().flat_map(|(key, reword)| list(&output[key]).flat_map(reword)).collect();
-        // An empty list is an answer too.
-        if output.get("VpcEndpoints").is_some() {
-            resources.push((ENDPOINTS_WERE_LISTED, json!({})));
-        }
-        self.0.extend(resources.into_iter().map(|(kind, attributes)| record(file, kind, &attributes)));
-        LISTS.iter().any(|(key, _)| output[key].is_array())
-    }
-}
-
-impl Source for Saved {
-    fn resources(&self) -> Vec<&dyn Resource> {
-        self.0.iter().map(|record| record as _).collect()
-    }
-}
-
-fn record(file: &str, kind: &'static str, attributes: &Json) -> Record {
-    let id = attributes["id"].as_str().or(attributes["route_table_id"].as_str()).unwrap_or(file);
-    Record {
-        address: id.to_owned(),
-        kind,
-        standing: Standing::Listed,
-        attributes: Value::from_json(attributes),
-        region: None,
-        place: Place { file: file.to_owned(), line: None, text: id.to_owned() },
-        places: Vec::new(),
-    }
-}
-
-/// The kind of a mark that the input holds the output of `describe-vpc-endpoints`.
-pub(crate) const ENDPOINTS_WERE_LISTED: &str = "endpoints were listed";
-
-fn list(json: &Json) -> impl Iterator<Item = &Json> {
-    json.as_array().into_iter().flatten()
-}
-
-fn column(rows: &Json, key: &str) -> Json {
-    list(rows).map(|row| row[key].clone()).collect()
-}
-
-fn tags(thing: &Json) -> Json {
-    list(&thing["Tags"]).filter_map(|tag| Some((tag["Key"].as_str()?, tag["Value"].clone()))).collect()
-}
 
 fn vpc(vpc: &Json) -> Resources {
     let cidrs: Json = [vpc["CidrBlock"].clone()]
@@ -156,17 +102,22 @@ fn endpoint(endpoint: &Json) -> Resources {
 
 fn security_group(group: &Json) -> Resources {
     let rules = |permissions: &Json| -> Json {
-        let rule = |rule: &Json| {
-            json!({
-                "protocol": rule["IpProtocol"],
-                "from_port": rule["FromPort"],
-                "to_port": rule["ToPort"],
-                "cidr_blocks": column(&rule["IpRanges"], "CidrIp"),
-                "prefix_list_ids": column(&rule["PrefixListIds"], "PrefixListId"),
-                "security_groups": column(&rule["UserIdGroupPairs"], "GroupId"),
-            })
-        };
-        list(permissions).map(rule).collect()
+        let kinds = [
+            ("cidr_blocks", "IpRanges", "CidrIp"),
+            ("prefix_list_ids", "PrefixListIds", "PrefixListId"),
+            ("security_groups", "UserIdGroupPairs", "GroupId"),
+        ];
+        // One rule for each peer, so that a plan can delete one.
+        let mut rules = Vec::new();
+        for rule in list(permissions) {
+            let (protocol, from, to) = (&rule["IpProtocol"], &rule["FromPort"], &rule["ToPort"]);
+            for (argument, peers, id) in kinds {
+                let one =
+                    |peer: &Json| json!({"protocol": protocol, "from_port": from, "to_port": to, argument: [peer[id]]});
+                rules.extend(list(&rule[peers]).map(one));
+            }
+        }
+        rules.into()
     };
     let kind = if group["GroupName"] == "default" { "aws_default_security_group" } else { "aws_security_group" };
     let (ingress, egress) = (rules(&group["IpPermissions"]), rules(&group["IpPermissionsEgress"]));

@@ -1,0 +1,118 @@
+//! The commands that ask a live account. They can only read it.
+
+use std::collections::BTreeSet;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use indicatif::{ProgressBar, ProgressFinish};
+use nodejoin_cloud::aws::{ErrorKind, Reader};
+use nodejoin_cloud::block_on;
+use nodejoin_cloud::live::{Error, Kubernetes, Live, Purpose};
+use nodejoin_core::{Report, Verdict};
+use nodejoin_diagnose::Patience;
+use nodejoin_logs::Rules;
+use nodejoin_resources::snapshot::{Scope, Snapshot};
+use nodejoin_resources::{Inventory, Reference, Source};
+
+use crate::cli::live::{self, CheckLive, Pools, WhyLive};
+use crate::output::{self, watch::Board};
+
+/// The spinner draws only on a terminal.
+async fn gather(
+    aws: &Reader,
+    pools: &Pools,
+    scope: Scope,
+    purpose: Purpose,
+    references: &BTreeSet<Reference>,
+) -> Result<Snapshot, Error> {
+    let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    let before = aws.sent();
+    let progress = |call: &str| {
+        spinner.set_message(format!("{} calls to AWS in {}: {call}", aws.sent() - before, aws.region()));
+        spinner.tick();
+    };
+    progress("looking for the nodes");
+    Live { aws, kubernetes: Kubernetes::Found(&pools.kubernetes), progress: &progress }
+        .gather(scope, purpose, references)
+        .await
+}
+
+fn gather_once(
+    pools: &Pools,
+    scope: Scope,
+    purpose: Purpose,
+    references: &BTreeSet<Reference>,
+) -> anyhow::Result<Snapshot> {
+    Ok(block_on(async { gather(&Reader::connect(&pools.aws).await?, pools, scope, purpose, references).await })??)
+}
+
+/// For `check`, what the account has of the pools that are named, and of all that `sources` refer to.
+pub(super) fn for_check(
+    arguments: &CheckLive,
+    sources: &[&dyn Source],
+    given: Option<&Snapshot>,
+) -> anyhow::Result<Option<Snapshot>> {
+    let scope = arguments.pools.scope().or_else(|| arguments.look_up.then(Scope::default));
+    ensure!(
+        scope.is_none() || given.is_none(),
+        "a snapshot stands for the account: give it, or --cluster, --asg or --aws"
+    );
+    let references = || Inventory::new(sources.to_vec()).references();
+    scope.map(|scope| gather_once(&arguments.pools, scope, Purpose::Check, &references())).transpose()
+}
+
+/// `None` unless the arguments name something in an account.
+pub(super) fn why(arguments: &WhyLive, rules: &Rules) -> anyhow::Result<Option<Report>> {
+    let Some(scope) = arguments.instances.scope() else { return Ok(None) };
+    if arguments.watch {
+        return block_on(watch(arguments, &scope, rules))?.map(Some);
+    }
+    let snapshot = gather_once(&arguments.instances.pools, scope, Purpose::Why, &BTreeSet::new())?;
+    Ok(Some(nodejoin_diagnose::why(&snapshot, rules, Patience::WhileBooting)))
+}
+
+async fn watch(arguments: &WhyLive, scope: &Scope, rules: &Rules) -> anyhow::Result<Report> {
+    let (pools, started, mut board) = (&arguments.instances.pools, Instant::now(), Board::default());
+    let aws = Reader::connect(&pools.aws).await?;
+    loop {
+        let snapshot = gather(&aws, pools, scope.clone(), Purpose::Why, &BTreeSet::new()).await;
+        let is_over = started.elapsed().as_secs() >= arguments.timeout;
+        match snapshot.map(|snapshot| nodejoin_diagnose::why(&snapshot, rules, Patience::WhileBooting)) {
+            Ok(report) if is_over || report.verdict != Verdict::Undetermined => return Ok(report),
+            Ok(report) => board.show(started.elapsed(), &report),
+            Err(Error::Aws(error)) if matches!(error.kind, ErrorKind::Credentials | ErrorKind::Denied) => {
+                return Err(error.into());
+            }
+            Err(error) if is_over => return Err(error.into()),
+            // What is being created is not there at first.
+            Err(error) => board.say(started.elapsed(), "waiting", &error.to_string()),
+        }
+        nodejoin_cloud::sleep(Duration::from_secs(arguments.interval)).await;
+    }
+}
+
+pub(crate) fn snapshot(arguments: &live::Snapshot) -> anyhow::Result<ExitCode> {
+    let (path, scope) = (&arguments.output, arguments.instances.scope().unwrap_or_default());
+    let snapshot = gather_once(&arguments.instances.pools, scope, Purpose::Both, &BTreeSet::new())?;
+    let write = |out: &mut dyn Write| {
+        serde_json::to_writer_pretty(&mut *out, &snapshot).map_err(Into::into).and_then(|()| writeln!(out))
+    };
+    if path == "-" {
+        output::print(write)?;
+    } else {
+        // Whole or not at all, and for its owner alone.
+        let save = || -> anyhow::Result<()> {
+            let mut file =
+                BufWriter::new(tempfile::NamedTempFile::new_in(Path::new(".").join(path).with_file_name(""))?);
+            write(&mut file)?;
+            file.into_inner()?.persist(path)?;
+            Ok(())
+        };
+        save().with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    snapshot.failures().for_each(|(_, note)| output::note(&format!("not in the snapshot: {note}")));
+    Ok(ExitCode::SUCCESS)
+}
