@@ -1,6 +1,8 @@
-use std::sync::OnceLock;
+use std::cell::{Cell, OnceCell};
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex_automata::Input;
+use regex_automata::meta::{Config, Regex};
+use regex_automata::util::syntax;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind};
 use serde::Deserialize;
@@ -10,15 +12,21 @@ use super::Names;
 /// Shorter literals occur in too many lines to be worth looking for.
 const SHORTEST_LITERAL: usize = 4;
 
+/// Searching this many bytes slowly costs about as much as compiling a pattern for speed.
+const BUSY: usize = 8 << 10;
+
 /// A regular expression over a normalised message, blind to ASCII case.
 ///
-/// It is checked when loaded but compiled when first needed: a run meets the literals of few patterns.
+/// It is checked when loaded but compiled when first needed: a run meets the literals of few patterns. Most of
+/// those see only a few lines, so a pattern starts in a plain form, which takes a seventh of the memory.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Pattern {
     source: String,
     literals: Option<Vec<Vec<u8>>>,
-    compiled: OnceLock<Option<Regex>>,
+    searched: Cell<usize>,
+    plain: OnceCell<Option<Regex>>,
+    fast: OnceCell<Option<Regex>>,
 }
 
 impl TryFrom<String> for Pattern {
@@ -27,7 +35,7 @@ impl TryFrom<String> for Pattern {
     fn try_from(source: String) -> Result<Self, Self::Error> {
         let tree = ParserBuilder::new().unicode(false).utf8(false).build().parse(&source)?;
         let literals = required_literals(&tree).filter(|literals| shortest(literals) >= SHORTEST_LITERAL);
-        Ok(Self { source, literals, compiled: OnceLock::new() })
+        Ok(Self { source, literals, searched: Cell::new(0), plain: OnceCell::new(), fast: OnceCell::new() })
     }
 }
 
@@ -42,30 +50,40 @@ impl Pattern {
     }
 
     /// Only a pattern past the library's size limit fails to compile, and the test of its examples shows that.
-    fn regex(&self) -> Option<&Regex> {
-        let compile = || RegexBuilder::new(&self.source).unicode(false).case_insensitive(true).build().ok();
-        self.compiled.get_or_init(compile).as_ref()
+    fn regex_for(&self, message: &str) -> Option<&Regex> {
+        let compile = |config: Config| {
+            let syntax = syntax::Config::new().unicode(false).utf8(false).case_insensitive(true);
+            Regex::builder().configure(config.utf8_empty(false)).syntax(syntax).build(&self.source).ok()
+        };
+        self.searched.set(self.searched.get().saturating_add(message.len()));
+        if self.searched.get() > BUSY {
+            return self.fast.get_or_init(|| compile(Config::new())).as_ref();
+        }
+        let plain = || Config::new().auto_prefilter(false).hybrid(false).onepass(false).backtrack(false);
+        self.plain.get_or_init(|| compile(plain())).as_ref()
     }
 
     /// Where the first match starts.
     pub(crate) fn find(&self, message: &str) -> Option<usize> {
-        Some(self.regex()?.find(message.as_bytes())?.start())
+        Some(self.regex_for(message)?.find(message)?.start())
     }
 
     pub(crate) fn is_match(&self, message: &str) -> bool {
-        self.regex().is_some_and(|regex| regex.is_match(message.as_bytes()))
+        self.regex_for(message).is_some_and(|regex| regex.is_match(message))
     }
 
     /// Where the first match starts, and its named captures. A digit at the end of a name is dropped, so that alternatives can
     /// capture the same thing: `(?<flag>..)|(?<flag2>..)`.
     pub(crate) fn captures(&self, message: &str) -> Option<(usize, Names)> {
-        let (regex, at) = (self.regex()?, self.find(message)?);
-        let mut names = Names::default();
+        let regex = self.regex_for(message)?;
+        let (at, mut names) = (regex.find(message)?.start(), Names::default());
         if regex.captures_len() > 1 {
-            let found = regex.captures_at(message.as_bytes(), at)?;
-            for (name, value) in regex.capture_names().flatten().filter_map(|name| Some((name, found.name(name)?))) {
+            let mut found = regex.create_captures();
+            regex.captures(Input::new(message).range(at..), &mut found);
+            let groups = regex.group_info().all_names().filter_map(|(.., name)| name);
+            for (name, value) in groups.filter_map(|name| Some((name, found.get_group_by_name(name)?))) {
                 let name = name.trim_end_matches(|last: char| last.is_ascii_digit());
-                names.fill(name, &String::from_utf8_lossy(value.as_bytes()));
+                names.fill(name, &String::from_utf8_lossy(&message.as_bytes()[value]));
             }
         }
         Some((at, names))
