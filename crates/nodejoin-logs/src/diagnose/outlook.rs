@@ -8,7 +8,7 @@ use super::node::Diagnosis;
 use super::trouble::Fault;
 use crate::notice::{Detail, Notice, State};
 use crate::rules::{Role, Step, clue};
-use crate::timeline::Timeline;
+use crate::timeline::{Entry, Timeline};
 
 // A notice is repeated, and shares the console's 64 KB with the whole boot.
 const LONGEST_SENTENCE: usize = 300;
@@ -44,16 +44,16 @@ impl Outlook {
     pub(crate) fn of(mut timeline: Timeline) -> Self {
         // The agent must not take its own word for evidence.
         timeline.testimony = None;
+        let is_naming = |entry: &&Entry| entry.observation.is_clue(clue::HOSTNAME) && entry.speaker.is(Role::Kubelet);
+        let node_name =
+            timeline.entries.iter().rfind(is_naming).and_then(|entry| entry.name("node")).map(str::to_owned);
+        timeline.name = node_name.clone().or(timeline.name);
         let diagnosis = Diagnosis::of(&timeline);
-        let mut namings = timeline.entries.iter().filter(|entry| entry.observation.is_clue(clue::HOSTNAME));
         Self {
             report: super::report(std::slice::from_ref(&timeline)),
             root: diagnosis.root().map(|link| (link.fault().cause, nature(link.fault()))),
             outlasts_ready: diagnosis.root().is_some_and(|link| link.fault().despite_ready),
-            node_name: namings
-                .rfind(|entry| entry.speaker.is(Role::Kubelet))
-                .and_then(|entry| entry.name("node"))
-                .map(str::to_owned),
+            node_name,
             reached: diagnosis.progress.furthest(),
         }
     }
@@ -81,8 +81,8 @@ impl Outlook {
 
     /// What the agent writes when it is in `state`.
     pub fn notice(&self, state: State, uptime: Duration) -> Notice {
-        let name = self.report.nodes.first().and_then(|node| node.name.as_deref());
-        let node = self.node_name.as_deref().or(name).map(|name| shortened(&Text::new(name), LONGEST_SENTENCE));
+        let name = self.report.nodes.first().and_then(|node| node.name.as_ref());
+        let node = name.map(|name| shortened(name, LONGEST_SENTENCE));
         let (cause, reached, detail) = match state {
             State::Ready => (None, Step::Ready, Detail::default()),
             _ => (self.root.map(|(cause, _)| cause), self.reached.min(Step::Register), self.detail()),
