@@ -33,7 +33,8 @@ pub(crate) fn hear(snapshot: &Snapshot, member: &Member<'_>, rules: &Rules) -> O
     let logs = snapshot.replies("kubernetes:logs").filter(|(_, reply)| reply["node"] == node);
     sources
         .extend(logs.map(|(about, reply)| (format!("kubernetes:logs {about}"), vec![text(&reply["log"]).to_owned()])));
-    let mut investigation = Investigation::new(rules);
+    // A console holds 64 KiB, so what a page needs costs too little to ask which format is wanted.
+    let mut investigation = Investigation::new(rules).for_page(true);
     for (file, lines) in sources {
         // A name with a slash would be taken for a path. Text in memory fails only on a limit, and what was read counts.
         let _ = investigation.file(&file.replace('/', " "), &mut lines.join("\n").as_bytes());

@@ -144,6 +144,22 @@ fn the_page_groups_a_fleet_by_cause() {
 }
 
 #[test]
+fn the_page_of_a_snapshot_shows_the_console_around_the_evidence() {
+    let instance = json!({"InstanceId": "i-0abc", "State": {"Name": "running"}, "LaunchTime": "2026-01-05T10:00:00Z"});
+    let console = format!("Jan 05 10:00:00 ip-10-0-1-5 systemd[1]: Started Kubernetes Kubelet.\n{UNAUTHORIZED}");
+    let snapshot = json!({
+        "taken_at": 1_767_608_400, "region": "us-east-1", "scope": {"instance": "i-0abc"},
+        "answers": {
+            "ec2:DescribeInstances": {"": {"reply": {"Reservations": [{"Instances": [instance]}]}}},
+            "ec2:GetConsoleOutput": {"i-0abc": {"reply": {"Output": console}}},
+        },
+    });
+    let snapshot = snapshot.to_string().replacen('{', r#"{"nodejoin_snapshot": 1, "#, 1);
+    let page = why("html", &snapshot);
+    assert!(page.contains("<i>1</i><span>Jan 05") && page.contains("<b>root cause</b>"), "{}", why("text", &snapshot));
+}
+
+#[test]
 fn the_page_marks_the_blocking_hop() {
     let page = check("html").stdout;
     let stops = captures("✗ blocked</b> (.*?)<", &page);
