@@ -45,7 +45,9 @@ impl<'s> Fleet<'s> {
             let launched = newest.entry(member.pool.clone()).or_insert(None);
             *launched = member.launched().max(*launched);
         }
+        let is_of_deleted_group = |member: &Member<'_>| member.group.is_null() && tag(member.instance, "aws:autoscaling:groupName").is_some();
         members.retain(|member| match member.standing {
+            Standing::Ended if is_of_deleted_group(member) => false,
             Standing::Ended => {
                 member.ended_badly() && newest.get(&member.pool).is_none_or(|newest| *newest <= member.launched())
             }
@@ -89,7 +91,7 @@ fn in_group<'s>(snapshot: &'s Snapshot, group: &'s Json, member: Member<'s>) -> 
     let name = tag(group, "eks:nodegroup-name").or(tag(member.instance, "eks:nodegroup-name"));
     let managed =
         name.and_then(|name| snapshot.reply("eks:DescribeNodegroup", name)).map_or(NULL, |reply| &reply["nodegroup"]);
-    let of_karpenter = || tag(member.instance, "karpenter.sh/nodepool").map(|name| format!("nodepool/{name}"));
+    let of_karpenter = || tag(member.instance, "karpenter.sh/nodepool").map(|name| format!("NodePool/{name}"));
     Member { group, managed, pool: group.is_object().then(|| snapshot.pool_of(group)).or_else(of_karpenter), ..member }
 }
 
@@ -173,8 +175,8 @@ fn wants<'s>(snapshot: &'s Snapshot, members: &[Member<'s>]) -> Vec<Member<'s>> 
             let standing = if id.is_empty() { Standing::Unlaunched } else { Standing::Ended };
             wants.push(Member {
                 claim,
-                pool: Some(format!("nodepool/{pool}")),
-                ..Member::new(&format!("nodeclaim/{name}"), standing)
+                pool: Some(format!("NodePool/{pool}")),
+                ..Member::new(&format!("NodeClaim/{name}"), standing)
             });
         }
     }

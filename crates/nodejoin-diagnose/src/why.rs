@@ -157,6 +157,9 @@ impl<'a> Inquiry<'a> {
 
     /// The faults in the configuration of `member`: as it was launched if that is known, and else as its pool is now.
     fn faults(&self, member: &Member<'_>) -> Vec<Vec<Finding>> {
+        if member.standing == Standing::Ended && !member.ended_badly() {
+            return Vec::new();
+        }
         // A later node that was launched alike has proved them harmless.
         if member.launched().is_some()
             && self.last_success.get(&member.cohort()).is_some_and(|last| *last > member.launched())

@@ -1,6 +1,7 @@
 //! The commands that ask a live account. They can only read it.
 
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -16,6 +17,7 @@ use nodejoin_diagnose::Patience;
 use nodejoin_logs::Rules;
 use nodejoin_resources::snapshot::{Scope, Snapshot};
 use nodejoin_resources::{Inventory, Reference, Source};
+use tempfile::NamedTempFile;
 
 use crate::cli::live::{self, CheckLive, Pools, WhyLive};
 use crate::output::{self, watch::Board};
@@ -103,10 +105,12 @@ pub(crate) fn snapshot(arguments: &live::Snapshot) -> anyhow::Result<ExitCode> {
     if path == "-" {
         output::print(write)?;
     } else {
-        // Whole or not at all, and for its owner alone.
         let save = || -> anyhow::Result<()> {
-            let mut file =
-                BufWriter::new(tempfile::NamedTempFile::new_in(Path::new(".").join(path).with_file_name(""))?);
+            // A device or a pipe is not to be replaced. A file is written whole or not at all, for its owner alone.
+            if path.metadata().is_ok_and(|known| !known.is_file()) {
+                return Ok(write(&mut File::create(path)?)?);
+            }
+            let mut file = BufWriter::new(NamedTempFile::new_in(Path::new(".").join(path).with_file_name(""))?);
             write(&mut file)?;
             file.into_inner()?.persist(path)?;
             Ok(())

@@ -27,6 +27,7 @@ mod properties;
 mod reports;
 mod root;
 mod schema;
+mod snapshot;
 mod support;
 mod user_data;
 mod verdict;
