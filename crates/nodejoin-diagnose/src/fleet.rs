@@ -45,7 +45,8 @@ impl<'s> Fleet<'s> {
             let launched = newest.entry(member.pool.clone()).or_insert(None);
             *launched = member.launched().max(*launched);
         }
-        let is_of_deleted_group = |member: &Member<'_>| member.group.is_null() && tag(member.instance, "aws:autoscaling:groupName").is_some();
+        let is_of_deleted_group =
+            |member: &Member<'_>| member.group.is_null() && tag(member.instance, "aws:autoscaling:groupName").is_some();
         members.retain(|member| match member.standing {
             Standing::Ended if is_of_deleted_group(member) => false,
             Standing::Ended => {

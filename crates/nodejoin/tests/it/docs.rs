@@ -15,7 +15,8 @@ fn the_list_of_causes_is_current() {
 #[test]
 fn the_iam_policy_allows_the_calls_and_no_more() {
     let page = fs::read_to_string(repository().join("docs/aws.md")).unwrap();
-    let policy: serde_json::Value = serde_json::from_str(page.split_once("```json").unwrap().1.split_once("```").unwrap().0).unwrap();
+    let policy: serde_json::Value =
+        serde_json::from_str(page.split_once("```json").unwrap().1.split_once("```").unwrap().0).unwrap();
     let mut calls: Vec<_> = nodejoin_cloud::aws::reads::ALL.iter().map(nodejoin_cloud::aws::Read::name).collect();
     calls.sort();
     assert_eq!(policy["Statement"][0]["Action"], serde_json::json!(calls));

@@ -52,8 +52,15 @@ impl Sample {
     /// The id of the route table whose subnet is `web`'s, and of its NAT gateway.
     fn way_out(&self) -> (Value, Value) {
         let reply = self.0["answers"]["ec2:DescribeRouteTables"].as_object().unwrap().values().next().unwrap();
-        let nat = |table: &Value| table["Routes"].as_array().unwrap().iter().find_map(|route| route.get("NatGatewayId").cloned());
-        reply["reply"]["RouteTables"].as_array().unwrap().iter().find_map(|own| Some((own["RouteTableId"].clone(), nat(own)?))).unwrap()
+        let nat = |table: &Value| {
+            table["Routes"].as_array().unwrap().iter().find_map(|route| route.get("NatGatewayId").cloned())
+        };
+        reply["reply"]["RouteTables"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find_map(|own| Some((own["RouteTableId"].clone(), nat(own)?)))
+            .unwrap()
     }
 
     /// With its version first, as the tool writes it.
@@ -94,7 +101,9 @@ fn it_is_read_however_it_was_saved() {
 #[test]
 fn a_newer_or_damaged_one_is_refused() {
     let text = String::from_utf8(Sample::bytes()).unwrap();
-    for (text, said) in [(text.replace("snapshot\": 1", "snapshot\": 2"), "newer nodejoin"), (text[..9000].to_owned(), "cut short")] {
+    for (text, said) in
+        [(text.replace("snapshot\": 1", "snapshot\": 2"), "newer nodejoin"), (text[..9000].to_owned(), "cut short")]
+    {
         for outcome in [why(&[("a", &text)]), check_files(&[("a", &text)], &["a"])] {
             assert!(outcome.status == 2 && outcome.stderr.contains(said), "{}", outcome.stderr);
         }
@@ -126,7 +135,9 @@ fn an_instance_that_was_scaled_in_is_no_failure_and_one_that_ec2_ended_is() {
     for (code, answer) in [("Client.UserInitiatedShutdown", "pass"), ("Client.InternalError", "launch.volume-key")] {
         let mut sample = Sample::new().with_consoles("");
         let reason = json!({"Code": code, "Message": format!("{code}: ended")});
-        sample.each_instance("batch", |own| (own["State"]["Name"], own["StateReason"]) = ("terminated".into(), reason.clone()));
+        sample.each_instance("batch", |own| {
+            (own["State"]["Name"], own["StateReason"]) = ("terminated".into(), reason.clone())
+        });
         assert_eq!(sample.why().answer(), answer);
     }
 }
@@ -135,11 +146,13 @@ fn an_instance_that_was_scaled_in_is_no_failure_and_one_that_ec2_ended_is() {
 fn a_plan_fails_only_on_the_blockers_that_it_adds() {
     let sample = Sample::new();
     let (table, nat) = sample.way_out();
-    let route = json!({"id": "r-1", "route_table_id": table, "destination_cidr_block": "0.0.0.0/0", "nat_gateway_id": nat});
+    let route =
+        json!({"id": "r-1", "route_table_id": table, "destination_cidr_block": "0.0.0.0/0", "nat_gateway_id": nat});
     for (action, after, answer) in [("no-op", &route, "pass"), ("delete", &Value::Null, "network.aws-api")] {
         let resource = json!({"address": "aws_route.out", "mode": "managed", "type": "aws_route", "name": "out"});
         let (mut prior, mut change) = (resource.clone(), resource);
-        (prior["values"], change["change"]) = (route.clone(), json!({"actions": [action], "before": route, "after": after}));
+        (prior["values"], change["change"]) =
+            (route.clone(), json!({"actions": [action], "before": route, "after": after}));
         let plan = json!({
             "format_version": "1.2",
             "terraform_version": "1.15.5",
@@ -147,7 +160,10 @@ fn a_plan_fails_only_on_the_blockers_that_it_adds() {
             "prior_state": {"values": {"root_module": {"resources": [prior]}}},
             "resource_changes": [change],
         });
-        let outcome = check_files(&[("plan.json", plan.to_string()), ("account.json", sample.text())], &["plan.json", "account.json"]);
+        let outcome = check_files(
+            &[("plan.json", plan.to_string()), ("account.json", sample.text())],
+            &["plan.json", "account.json"],
+        );
         assert_eq!(outcome.answer(), answer);
         assert!(outcome.stdout.contains("so it is without this change too"));
     }
@@ -156,7 +172,8 @@ fn a_plan_fails_only_on_the_blockers_that_it_adds() {
 #[test]
 fn logs_are_joined_with_a_plan_that_accounts_for_them() {
     let plan = repository().join("examples/terraform/plan.json");
-    let with_plan = |log: &str| run_among(&[("log", log)], &["why", "--format", "json", "log", plan.to_str().unwrap()]).json();
+    let with_plan =
+        |log: &str| run_among(&[("log", log)], &["why", "--format", "json", "log", plan.to_str().unwrap()]).json();
     let joined = with_plan(TIME_OUT);
     assert!(joined["findings"][0]["message"].as_str().unwrap().contains("has no endpoint for ec2"));
     assert!(matches!(files_of(&joined["findings"][0])[..], ["log", source] if source.ends_with("main.tf")));
