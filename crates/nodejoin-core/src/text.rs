@@ -83,6 +83,7 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         // "-----BEGIN", in base64.
         r"()LS0tLS1CRUdJTi[A-Za-z0-9+/=]{16,}".to_owned(),
         format!(r"({quote}auth{quote}: ?{quote})[A-Za-z0-9+/=]+"),
+        format!(r"((?:^|\s)auth ?= ?(?:{quote})?)[A-Za-z0-9+/=]{{12,}}"),
         format!(r"((?i:aws_secret_access_key|aws_session_token) +(?:{quote})?)[A-Za-z0-9+/=]{{20,}}"),
         r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
         r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
@@ -126,6 +127,7 @@ mod tests {
             ("ctr pull --user AWS:hunter2 image", "ctr pull --user AWS:[redacted] image"),
             ("docker login -u bob -p hunter2 host", "docker login -u bob -p [redacted] host"),
             ("client-key-data: LS0tLS1CRUdJTg==", "client-key-data: [redacted]"),
+            ("auth = Ym9iOmh1bnRlcjI=", "auth = [redacted]"),
             ("DB_PASS=hunter2 PWD=/root", "DB_PASS=[redacted] PWD=/root"),
             ("clone https://0123456789abcdef0123@example.com/a", "clone https://[redacted]@example.com/a"),
             ("https://hooks.slack.com/services/T0/B0/abc: x", "https://hooks.slack.com/services/[redacted]: x"),

@@ -67,6 +67,8 @@ pub struct Bootstrap {
     pub names_node_by_instance_id: bool,
     /// The bootstrap does not call `ec2:DescribeInstances`.
     pub skips_describe_instances: bool,
+    /// A host on the internet without whose answer the script ends before the bootstrap.
+    pub downloads_from: Option<&'static str>,
     /// Some of the node's traffic goes to an HTTP proxy.
     pub uses_proxy: bool,
 }

@@ -19,6 +19,6 @@ pub use family::{Family, KubernetesVersion};
 pub use image::{Image, ImageEntry, Want};
 pub use judge::{decode_user_data, judge_user_data};
 pub use judgement::{Bootstrap, Context, Judgement, Problem};
-pub use kubelet::{judge_gate, judge_kubelet_flag, judge_label, judge_taint};
+pub use kubelet::judge_kubelet_flag;
 pub use mend::{Edit, Files, Place, mend_units};
-pub use units::{UnitsJudgement, is_unit_input, judge_units};
+pub use units::{UnitsJudgement, is_unit_input, judge_units, judge_units_of_user_data};

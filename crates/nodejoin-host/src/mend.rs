@@ -107,7 +107,7 @@ impl Edit {
 pub fn mend_units(files: &mut Files, is_wanted: impl Fn(&Problem) -> bool) -> Vec<Problem> {
     let judge = |files: &Files| {
         let others = files.iter().filter(|(name, text)| !is_unit_input(name, text));
-        let embedded = others.flat_map(|(name, text)| units::judge_user_data_alone(name, text));
+        let embedded = others.flat_map(|(name, text)| units::judge_units_of_user_data(name, text));
         embedded.chain(judge_units(files).problems).collect()
     };
     mend(files, judge, is_wanted)

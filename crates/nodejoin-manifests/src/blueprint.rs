@@ -10,19 +10,19 @@ use serde_json::{Value as Json, json};
 
 /// The resources of one reader.
 #[derive(Default)]
-pub struct Blueprint {
+pub(crate) struct Blueprint {
     /// The region of whatever is added next.
-    pub region: Option<String>,
+    pub(crate) region: Option<String>,
     records: Vec<Record>,
     names: HashSet<String>,
 }
 
 /// A resource that has just been added.
-pub struct Draft<'b>(&'b mut Record);
+pub(crate) struct Draft<'b>(&'b mut Record);
 
 /// Where a route table sends what is not for its VPC.
 #[derive(Clone, Copy)]
-pub enum Egress<'a> {
+pub(crate) enum Egress<'a> {
     /// It has no default route.
     Nowhere,
     /// To the VPC's internet gateway.
@@ -38,14 +38,14 @@ pub enum Egress<'a> {
 impl Draft<'_> {
     /// Says that `attribute` has a line of its own.
     #[must_use]
-    pub fn written(self, attribute: &'static str, place: Place) -> Self {
+    pub(crate) fn written(self, attribute: &'static str, place: Place) -> Self {
         self.0.places.push((attribute, place));
         self
     }
 
     /// Sets `attribute`, whatever it was.
     #[must_use]
-    pub fn with(self, attribute: &str, value: &Json) -> Self {
+    pub(crate) fn with(self, attribute: &str, value: &Json) -> Self {
         if let Value::Map(attributes) = &mut self.0.attributes {
             std::rc::Rc::make_mut(attributes).insert(attribute.to_owned(), Value::from_json(value));
         }
@@ -53,35 +53,35 @@ impl Draft<'_> {
     }
 
     /// What findings call it: the name that was asked for, with a number if that was taken.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         self.0.address.clone()
     }
 
     /// What other resources refer to it by.
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         symbol(&self.0.address, "id")
     }
 }
 
 impl Blueprint {
     /// All that has been added.
-    pub fn resources(&self) -> Vec<&dyn Resource> {
+    pub(crate) fn resources(&self) -> Vec<&dyn Resource> {
         self.records.iter().map(|record| record as _).collect()
     }
 
     /// Whether `resource` is one of these.
-    pub fn has(&self, resource: &dyn Resource) -> bool {
+    pub(crate) fn has(&self, resource: &dyn Resource) -> bool {
         self.records.as_ptr_range().contains(&std::ptr::from_ref(resource).cast())
     }
 
     /// What the next resource would be called if it asked for `name`.
-    pub fn free_name(&self, name: &str) -> String {
+    pub(crate) fn free_name(&self, name: &str) -> String {
         if self.names.contains(name) { format!("{name} #{}", self.records.len()) } else { name.to_owned() }
     }
 
     /// Any resource, with the type and arguments of Terraform's provider. An Auto Scaling group may hold the
     /// arguments of a launch configuration itself.
-    pub fn add(&mut self, kind: &'static str, name: &str, place: &Place, attributes: &Json) -> Draft<'_> {
+    pub(crate) fn add(&mut self, kind: &'static str, name: &str, place: &Place, attributes: &Json) -> Draft<'_> {
         let address = self.free_name(name);
         self.names.insert(address.clone());
         Draft(self.records.push_mut(Record {
@@ -96,24 +96,38 @@ impl Blueprint {
     }
 
     /// A VPC with both DNS attributes on.
-    pub fn vpc(&mut self, name: &str, place: &Place, cidr: Option<&str>) -> Draft<'_> {
+    pub(crate) fn vpc(&mut self, name: &str, place: &Place, cidr: Option<&str>) -> Draft<'_> {
         self.add("aws_vpc", name, place, &json!({"cidr_block": cidr, "enable_dns_hostnames": true}))
     }
 
     /// A subnet, whose instances get public addresses if it `is_public`.
-    pub fn subnet(&mut self, name: &str, place: &Place, vpc: &str, cidr: Option<&str>, is_public: bool) -> Draft<'_> {
+    pub(crate) fn subnet(
+        &mut self,
+        name: &str,
+        place: &Place,
+        vpc: &str,
+        cidr: Option<&str>,
+        is_public: bool,
+    ) -> Draft<'_> {
         let attributes = json!({"vpc_id": vpc, "cidr_block": cidr, "map_public_ip_on_launch": is_public});
         self.add("aws_subnet", name, place, &attributes)
     }
 
     /// A NAT gateway with a new Elastic IP. Gives its id.
-    pub fn nat(&mut self, name: &str, place: &Place, subnet: &str) -> String {
+    pub(crate) fn nat(&mut self, name: &str, place: &Place, subnet: &str) -> String {
         let address = self.add("aws_eip", &format!("the address of {name}"), place, &json!({})).id();
         self.add("aws_nat_gateway", name, place, &json!({"subnet_id": subnet, "allocation_id": address})).id()
     }
 
     /// A route table for `subnets`. Gives its id.
-    pub fn table(&mut self, name: &str, place: &Place, vpc: &str, egress: Egress<'_>, subnets: &[String]) -> String {
+    pub(crate) fn table(
+        &mut self,
+        name: &str,
+        place: &Place,
+        vpc: &str,
+        egress: Egress<'_>,
+        subnets: &[String],
+    ) -> String {
         let target = match egress {
             Egress::Nowhere => None,
             Egress::Internet => {
@@ -133,13 +147,13 @@ impl Blueprint {
     }
 
     /// Gives `subnet` the route table `table`.
-    pub fn associate(&mut self, place: &Place, subnet: &str, table: &str) {
+    pub(crate) fn associate(&mut self, place: &Place, subnet: &str, table: &str) {
         let attributes = json!({"subnet_id": subnet, "route_table_id": table});
         self.add("aws_route_table_association", "route table association", place, &attributes);
     }
 
     /// A security group that lets everything out, and everything in from its members. Gives its id.
-    pub fn open_group(&mut self, name: &str, place: &Place) -> String {
+    pub(crate) fn open_group(&mut self, name: &str, place: &Place) -> String {
         let attributes = json!({
             "ingress": {"protocol": "all", "self": true},
             "egress": {"protocol": "all", "cidr_blocks": "0.0.0.0/0"},
@@ -148,7 +162,14 @@ impl Blueprint {
     }
 
     /// An interface endpoint with private DNS, for a service such as `ecr.api`.
-    pub fn interface_endpoint(&mut self, service: &str, place: &Place, vpc: &str, subnets: &[String], group: &str) {
+    pub(crate) fn interface_endpoint(
+        &mut self,
+        service: &str,
+        place: &Place,
+        vpc: &str,
+        subnets: &[String],
+        group: &str,
+    ) {
         let attributes = json!({
             "vpc_id": vpc,
             "service_name": service,
@@ -161,13 +182,13 @@ impl Blueprint {
     }
 
     /// A gateway endpoint for S3 on `tables`.
-    pub fn s3_endpoint(&mut self, place: &Place, vpc: &str, tables: &[String]) {
+    pub(crate) fn s3_endpoint(&mut self, place: &Place, vpc: &str, tables: &[String]) {
         let attributes = json!({"vpc_id": vpc, "service_name": "s3", "route_table_ids": tables});
         self.add("aws_vpc_endpoint", "the s3 endpoint", place, &attributes);
     }
 
     /// A role that EC2 may assume, with `managed` policies by their ARNs and `inline` ones as JSON.
-    pub fn node_role(&mut self, name: &str, place: &Place, managed: &[String], inline: &[String]) -> Draft<'_> {
+    pub(crate) fn node_role(&mut self, name: &str, place: &Place, managed: &[String], inline: &[String]) -> Draft<'_> {
         let trust = json!({"Statement": [
             {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}},
         ]});
@@ -178,12 +199,12 @@ impl Blueprint {
     }
 
     /// An instance profile for `role`. Gives its id.
-    pub fn profile(&mut self, place: &Place, role: &str) -> String {
+    pub(crate) fn profile(&mut self, place: &Place, role: &str) -> String {
         self.add("aws_iam_instance_profile", &format!("the profile of {role}"), place, &json!({"role": role})).id()
     }
 }
 
 /// A policy that allows `actions` on everything.
-pub fn allowing(actions: &[&str]) -> String {
+pub(crate) fn allowing(actions: &[&str]) -> String {
     json!({"Statement": [{"Effect": "Allow", "Action": actions, "Resource": "*"}]}).to_string()
 }

@@ -2,23 +2,23 @@
 
 use nodejoin_core::Cause;
 use nodejoin_core::symbolic::UNKNOWN;
-use nodejoin_host::{Bootstrap, Context, Family, judge_user_data};
+use nodejoin_host::{Bootstrap, Context, Family, Problem, judge_units_of_user_data, judge_user_data};
 use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Flaw, Part, Place};
-use nodejoin_yaml::Node;
 
+use crate::field::Field;
 use crate::template::{has_placeholder, is_placeholder_setting};
-use crate::{Input, with_holes};
+use crate::with_holes;
 
 pub(crate) const SCRIPT: &str = "Content-Type: text/x-shellscript\n\n";
 pub(crate) const NODE_CONFIG: &str = "Content-Type: application/node.eks.aws\n\n";
 const BOUNDARY: &str = "generated-by-the-tool";
 
+#[derive(Default)]
 pub(crate) struct Generated<'i> {
-    input: &'i Input,
     text: String,
     /// For each line that is the user's, the text that has it and its number there.
-    sources: Vec<Option<(&'i Node, u64)>>,
+    sources: Vec<Option<(Field<'i>, u64)>>,
     is_mime: bool,
     /// Whether the tool compresses it, so that its size as text settles nothing.
     pub(crate) is_gzipped: bool,
@@ -26,34 +26,42 @@ pub(crate) struct Generated<'i> {
 
 impl<'i> Generated<'i> {
     /// The user's text and nothing else.
-    pub(crate) fn verbatim(input: &'i Input, text: &'i Node) -> Self {
-        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: false, is_gzipped: false };
+    pub(crate) fn verbatim(text: Field<'i>) -> Self {
+        let mut generated = Self::default();
         generated.add_users(text);
         generated
     }
 
     /// A MIME document with no parts yet.
-    pub(crate) fn mime(input: &'i Input) -> Self {
-        let mut generated = Self { input, text: String::new(), sources: Vec::new(), is_mime: true, is_gzipped: false };
+    pub(crate) fn mime() -> Self {
+        let mut generated = Self { is_mime: true, ..Self::default() };
         generated.add_own(&format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary={BOUNDARY}\n\n"));
         generated
     }
 
     /// Adds a part: what the tool puts at its `start`, and then the user's `text`.
-    pub(crate) fn part(&mut self, start: &str, text: &'i Node) {
+    pub(crate) fn part(&mut self, start: &str, text: Field<'i>) {
         self.add_own(&format!("--{BOUNDARY}\n{start}"));
         self.add_users(text);
+    }
+
+    /// Adds a file that the tool writes: its own `start`, and then the user's `text`.
+    pub(crate) fn file(&mut self, path: &str, start: &str, text: Field<'i>) {
+        let Ok(path) = shlex::try_quote(path) else { return };
+        self.part(&format!("{SCRIPT}#!/bin/bash\ncat >{path} <<'END-{BOUNDARY}'\n{start}"), text);
+        self.add_own(&format!("END-{BOUNDARY}"));
+    }
+
+    /// Adds one script of all these `commands`.
+    pub(crate) fn script(&mut self, commands: impl Iterator<Item = Field<'i>>) {
+        self.add_own(&format!("--{BOUNDARY}\n{SCRIPT}#!/bin/bash"));
+        commands.for_each(|command| self.add_users(command));
     }
 
     /// Adds the tool's own bootstrap for a Linux `family`, which has all that the cluster can tell it.
     pub(crate) fn bootstrap(&mut self, family: Family) {
         let part = if family == Family::Al2023 {
-            let cluster =
-                ["name", "apiServerEndpoint", "certificateAuthority", "cidr"].map(|key| format!("{key}: {UNKNOWN}"));
-            let cluster = cluster.join(", ");
-            format!(
-                "{NODE_CONFIG}apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: {{cluster: {{{cluster}}}}}"
-            )
+            format!("{NODE_CONFIG}{}", complete_node_config())
         } else {
             let settings = format!("--apiserver-endpoint {UNKNOWN} --b64-cluster-ca {UNKNOWN}");
             format!("{SCRIPT}#!/bin/bash\n/etc/eks/bootstrap.sh {UNKNOWN} {settings}")
@@ -63,19 +71,13 @@ impl<'i> Generated<'i> {
 
     /// Adds what is wrong with it to `part`, at the user's line or else at `setting`.
     pub(crate) fn judge(mut self, context: &Context<'_>, setting: &Place, part: &mut Part) -> Bootstrap {
-        if self.is_mime {
-            self.add_own(&format!("--{BOUNDARY}--"));
-        }
+        self.close();
         let judgement = judge_user_data(self.text.as_bytes(), context);
         for mut problem in judgement.problems {
-            let line = problem.line.unwrap_or_default();
-            let source = (1..).zip(&self.sources).find(|(number, _)| *number == line).and_then(|(_, source)| *source);
-            let place = source.map_or_else(|| setting.clone(), |(text, line)| self.input.place_within(text, line));
-            problem.fix = problem.fix.replace(&format!("line {line} of the user data"), "this line");
             // Only the limit on its size has no line.
             problem.is_blocker &=
                 !(self.is_gzipped && problem.line.is_none() && problem.cause == Cause::UserDataUnreadable);
-            report(Flaw::of(problem, place), part);
+            report(self.flaw(problem, setting), part);
         }
         let doubt = |why: &String| format!("whether {} bootstraps its nodes: {why}", part.name);
         let doubts: Vec<_> = judgement.unknowns.iter().map(doubt).collect();
@@ -83,19 +85,38 @@ impl<'i> Generated<'i> {
         judgement.bootstrap
     }
 
+    /// What is wrong with its units and iptables commands, for a tool whose own bootstrap is taken on trust.
+    pub(crate) fn unit_flaws(mut self, setting: &Place) -> Vec<Flaw> {
+        self.close();
+        judge_units_of_user_data("", &self.text).into_iter().map(|problem| self.flaw(problem, setting)).collect()
+    }
+
+    fn flaw(&self, mut problem: Problem, setting: &Place) -> Flaw {
+        let line = problem.line.unwrap_or_default();
+        let source = (1..).zip(&self.sources).find(|(number, _)| *number == line).and_then(|(_, source)| *source);
+        problem.fix = problem.fix.replace(&format!("line {line} of the user data"), "this line");
+        Flaw::of(problem, source.map_or_else(|| setting.clone(), |(text, line)| text.place_within(line)))
+    }
+
+    fn close(&mut self) {
+        if self.is_mime {
+            self.add_own(&format!("--{BOUNDARY}--"));
+        }
+    }
+
     fn add_own(&mut self, text: &str) {
         text.lines().for_each(|line| self.add_line(line, None));
     }
 
     /// A setting's `${VARIABLE}` is filled in before the file is applied. A script's may be the script's own.
-    fn add_users(&mut self, text: &'i Node) {
-        for (number, line) in (1..).zip(text.text().unwrap_or_default().lines()) {
+    fn add_users(&mut self, text: Field<'i>) {
+        for (number, line) in (1..).zip(text.spelling().lines()) {
             let line = if is_placeholder_setting(line.trim()) { &with_holes(line) } else { line };
             self.add_line(line, Some((text, number)));
         }
     }
 
-    fn add_line(&mut self, line: &str, source: Option<(&'i Node, u64)>) {
+    fn add_line(&mut self, line: &str, source: Option<(Field<'i>, u64)>) {
         self.text.extend([line, "\n"]);
         self.sources.push(source);
     }
@@ -108,6 +129,13 @@ pub(crate) fn report(flaw: Flaw, part: &mut Part) {
     } else {
         part.flaws.push(flaw);
     }
+}
+
+/// A `NodeConfig` with all that the cluster can tell it.
+pub(crate) fn complete_node_config() -> String {
+    let settings = ["name", "apiServerEndpoint", "certificateAuthority", "cidr"];
+    let settings = settings.map(|name| format!("    {name}: {UNKNOWN}\n")).concat();
+    format!("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  cluster:\n{settings}")
 }
 
 /// The facts of a bootstrap that a tool writes alone.
@@ -129,14 +157,4 @@ pub(crate) fn misfit(tool: &str, family: Family, image: &Image, setting: Place) 
 pub(crate) fn is_mapping(text: &str) -> bool {
     nodejoin_yaml::parse(text)
         .is_ok_and(|documents| documents.first().is_some_and(|root| root.entries().next().is_some()))
-}
-
-/// A scalar, with holes for its variables.
-pub(crate) fn value(node: &Node) -> Option<String> {
-    node.text().map(with_holes)
-}
-
-/// The same for each item of a list.
-pub(crate) fn values(node: &Node) -> Vec<String> {
-    node.items().iter().filter_map(value).collect()
 }

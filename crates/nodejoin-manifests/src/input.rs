@@ -10,7 +10,7 @@ use nodejoin_yaml::Node;
 use crate::paste;
 
 /// The largest file that is read.
-pub const MOST_BYTES: u64 = 64 << 20;
+const MOST_BYTES: u64 = 64 << 20;
 
 /// A file that no Terraform reader took.
 pub struct Input {
@@ -34,6 +34,12 @@ pub struct ReadError {
     file: String,
     line: Option<u64>,
     problem: String,
+}
+
+impl ReadError {
+    pub(crate) fn of_option(option: &str, problem: &str) -> Self {
+        Self { file: option.to_owned(), line: None, problem: problem.to_owned() }
+    }
 }
 
 impl Input {
@@ -62,12 +68,12 @@ impl Input {
     }
 
     /// Whether the user named it. A folder holds much that is nobody's, but a file that was named must be somebody's.
-    pub fn is_named(&self) -> bool {
+    pub(crate) fn is_named(&self) -> bool {
         self.depth == 0
     }
 
     /// Notes that a reader has taken it.
-    pub fn claim(&self) {
+    pub(crate) fn claim(&self) {
         self.is_claimed.set(true);
     }
 
@@ -77,7 +83,7 @@ impl Input {
     }
 
     /// Leaves it out for this `reason`, which the report gives. One that was named is refused instead.
-    pub fn skip(&self, reason: ReadError) -> Result<(), ReadError> {
+    pub(crate) fn skip(&self, reason: ReadError) -> Result<(), ReadError> {
         if self.is_named() {
             return Err(reason);
         }
@@ -97,13 +103,13 @@ impl Input {
     }
 
     /// Its YAML or JSON documents, without the prompts or commands around them. They are parsed at most once.
-    pub fn documents(&self) -> Result<&[Node], ReadError> {
+    pub(crate) fn documents(&self) -> Result<&[Node], ReadError> {
         let documents = self.documents.get_or_init(|| nodejoin_yaml::parse(&paste::yaml(&self.text)));
         documents.as_deref().map_err(|error| self.error(Some(error.line), error.to_string()))
     }
 
     /// One of its lines, counted from 1.
-    pub fn place(&self, line: u64) -> Place {
+    pub(crate) fn place(&self, line: u64) -> Place {
         let starts = self
             .line_starts
             .get_or_init(|| [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect());
@@ -113,14 +119,14 @@ impl Input {
     }
 
     /// A line of the text that `node` holds, counted from 1. Text in quotes has only the line on which it starts.
-    pub fn place_within(&self, node: &Node, line: u64) -> Place {
+    pub(crate) fn place_within(&self, node: &Node, line: u64) -> Place {
         let inner = (1..).zip(node.text().unwrap_or_default().lines()).find(|(number, _)| *number == line);
         let (inner, place) = (inner.unwrap_or_default().1.trim(), self.place(node.value_line + line.max(1) - 1));
         if place.text == inner { place } else { Place { text: inner.to_owned(), ..self.place(node.value_line) } }
     }
 
     /// Refuses it. `problem` must not quote it, since it may hold secrets.
-    pub fn error(&self, line: Option<u64>, problem: impl Into<String>) -> ReadError {
+    pub(crate) fn error(&self, line: Option<u64>, problem: impl Into<String>) -> ReadError {
         ReadError { file: self.name.clone(), line, problem: problem.into() }
     }
 

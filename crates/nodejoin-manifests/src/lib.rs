@@ -3,16 +3,18 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 mod aws_auth;
-pub mod blueprint;
+mod blueprint;
 mod cloudformation;
 mod cluster_api;
 mod eksctl;
+mod field;
 mod generated;
 mod input;
 mod installed;
 mod karpenter;
 mod kops;
 mod kube_aws;
+mod kubelet;
 mod object;
 mod paste;
 mod template;
@@ -22,9 +24,9 @@ mod user_data;
 use nodejoin_infra::image::Image;
 use nodejoin_resources::{Saved, Source};
 
-pub use crate::input::{Input, MOST_BYTES, ReadError};
-pub use crate::object::{Kind, Object, objects};
-pub use crate::template::with_holes;
+pub use crate::input::{Input, ReadError};
+use crate::object::{Kind, Object, objects};
+use crate::template::with_holes;
 pub use crate::user_data::image_of_os;
 
 /// One source for each tool whose files are among `inputs`. Each reader knows its files by their content.

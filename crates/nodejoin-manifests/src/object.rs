@@ -9,7 +9,7 @@ use crate::{Input, ReadError, template};
 
 /// A kind of object that a reader wants.
 #[derive(Clone, Copy, Debug)]
-pub struct Kind {
+pub(crate) struct Kind {
     group: &'static str,
     name: &'static str,
     object_name: Option<&'static str>,
@@ -17,15 +17,15 @@ pub struct Kind {
 
 /// One object, and the file that has it.
 #[derive(Clone, Copy)]
-pub struct Object<'i> {
+pub(crate) struct Object<'i> {
     /// The file.
-    pub input: &'i Input,
+    pub(crate) input: &'i Input,
     /// The mapping that has its `apiVersion` and `kind`.
-    pub node: &'i Node,
+    pub(crate) node: &'i Node,
 }
 
 /// The objects of these `kinds`, in the order in which they are written. It claims the files that have any.
-pub fn objects<'i>(inputs: &'i [Input], kinds: &[Kind]) -> Result<Vec<Object<'i>>, ReadError> {
+pub(crate) fn objects<'i>(inputs: &'i [Input], kinds: &[Kind]) -> Result<Vec<Object<'i>>, ReadError> {
     let mut found = Vec::new();
     for input in inputs {
         found.extend(input.objects(kinds)?);
@@ -35,13 +35,13 @@ pub fn objects<'i>(inputs: &'i [Input], kinds: &[Kind]) -> Result<Vec<Object<'i>
 
 impl Kind {
     /// `group` is what comes before the slash of an `apiVersion`: empty for Kubernetes' core.
-    pub const fn new(group: &'static str, name: &'static str) -> Self {
+    pub(crate) const fn new(group: &'static str, name: &'static str) -> Self {
         Self { group, name, object_name: None }
     }
 
     /// Only the one that has this name.
     #[must_use]
-    pub const fn named(self, name: &'static str) -> Self {
+    pub(crate) const fn named(self, name: &'static str) -> Self {
         Self { object_name: Some(name), ..self }
     }
 
@@ -65,7 +65,7 @@ impl Kind {
 
 impl Input {
     /// Its objects of these `kinds`. It is claimed if it has any.
-    pub fn objects(&self, kinds: &[Kind]) -> Result<Vec<Object<'_>>, ReadError> {
+    pub(crate) fn objects(&self, kinds: &[Kind]) -> Result<Vec<Object<'_>>, ReadError> {
         if !kinds.iter().any(|kind| kind.is_declared_in(&self.text)) {
             return Ok(Vec::new());
         }
@@ -111,7 +111,7 @@ fn group_and_version(api_version: &str) -> (&str, &str) {
 
 impl<'i> Object<'i> {
     /// Whether it is of this `kind`.
-    pub fn is(self, kind: Kind) -> bool {
+    pub(crate) fn is(self, kind: Kind) -> bool {
         (self.api().0, self.kind()) == (kind.group, kind.name)
             && kind.object_name.is_none_or(|name| name == self.name())
     }
@@ -123,32 +123,32 @@ impl<'i> Object<'i> {
     }
 
     /// Such as `v1beta1`.
-    pub fn version(self) -> &'i str {
+    pub(crate) fn version(self) -> &'i str {
         self.api().1
     }
 
     /// Such as `NodePool`.
-    pub fn kind(self) -> &'i str {
+    pub(crate) fn kind(self) -> &'i str {
         self.node.get("kind").text().unwrap_or_default()
     }
 
     /// Its name as it is written.
-    pub fn name(self) -> &'i str {
+    pub(crate) fn name(self) -> &'i str {
         self.at("metadata.name").text().unwrap_or_default()
     }
 
     /// How findings name it: `NodePool/default`.
-    pub fn address(self) -> String {
+    pub(crate) fn address(self) -> String {
         format!("{}/{}", self.kind(), self.name())
     }
 
     /// The value under keys that are joined by dots.
-    pub fn at(self, path: &str) -> &'i Node {
+    pub(crate) fn at(self, path: &str) -> &'i Node {
         self.node.at(path)
     }
 
     /// The line of that value, or else of the place where it would go.
-    pub fn place(self, path: &str) -> Place {
+    pub(crate) fn place(self, path: &str) -> Place {
         self.input.place(self.node.nearest(path).line)
     }
 

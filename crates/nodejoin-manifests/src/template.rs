@@ -61,7 +61,7 @@ fn misread_action(node: &Node) -> Option<u64> {
 }
 
 /// `text` with a hole for each `${VARIABLE}`, `$VARIABLE`, `$(command)` and `{{ variable }}`.
-pub fn with_holes(text: &str) -> String {
+pub(crate) fn with_holes(text: &str) -> String {
     let (mut filled, mut rest) = (String::new(), text);
     while let Some(start) = rest.find(['$', '{']) {
         let length = placeholder_length(&rest[start..]);

@@ -132,18 +132,16 @@ fn family(user_data: &[u8]) -> Option<Family> {
     judge_user_data(user_data, &Context::default()).bootstrap.family
 }
 
-/// Whether it is a `NodeConfig`, Bottlerocket's TOML, or a call of the bootstrap that lacks its `#!`.
+/// Whether it is a `NodeConfig`, Bottlerocket's TOML, or a call of the bootstrap that lacks its `#!` or `#cloud-config`.
 fn is_bare_settings(text: &str) -> bool {
-    const STARTS: [&str; 5] = [
-        "kind: NodeConfig",
-        "apiVersion: node.eks.aws/",
-        "[settings.",
-        "settings.kubernetes.",
-        "/etc/eks/bootstrap.sh ",
-    ];
+    const STARTS: [&str; 4] = ["kind: NodeConfig", "apiVersion: node.eks.aws/", "[settings.", "settings.kubernetes."];
     let is_json_config =
         || serde_json::from_str(text).is_ok_and(|json: serde_json::Value| json["kind"] == "NodeConfig");
-    text.lines().any(|line| STARTS.iter().any(|start| line.starts_with(start))) || is_json_config()
+    let call = "/etc/eks/bootstrap.sh ";
+    let is_cloud_config = text.lines().any(|line| line.starts_with("runcmd:")) && text.contains(call);
+    text.lines().any(|line| STARTS.iter().chain([&call]).any(|start| line.starts_with(start)))
+        || is_cloud_config
+        || is_json_config()
 }
 
 /// With no image named, settings that say nothing of the cluster may be what EKS or Karpenter adds its own to.

@@ -1,11 +1,11 @@
 //! Bottlerocket's TOML settings.
 
 use nodejoin_core::{Cause, symbolic};
-use toml::{Table, Value};
+use toml::Value;
 
 use super::{cluster, report_syntax};
 use crate::judgement::quote;
-use crate::read::{Document, Kind, SyntaxError, has_gaps, without_gaps};
+use crate::read::{self, Document, Kind, has_gaps};
 use crate::{Context, Judgement, Problem, kubelet};
 
 const REQUIRED: [&str; 3] = ["cluster-name", "api-server", "cluster-certificate"];
@@ -14,7 +14,7 @@ const EARLY_HOOKS: [&str; 2] = ["bootstrap-containers", "bootstrap-commands"];
 
 pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut Judgement) {
     let Some(part) = document.parts.iter().find(|part| matches!(part.kind, Kind::Toml | Kind::Ignored)) else { return };
-    let root = match parse(&part.text) {
+    let root = match read::toml::parse(&part.text) {
         Ok(root) => Value::Table(root),
         Err(error) => return report_syntax("Bottlerocket configuration", "TOML", &error, part.line, judgement),
     };
@@ -31,6 +31,10 @@ pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut 
         "cluster-certificate",
         text("cluster-certificate").and_then(|value| cluster::unencoded_certificate("cluster-certificate", value)),
     );
+    for (key, value) in settings.get("kubernetes").and_then(Value::as_table).into_iter().flatten() {
+        // Karpenter drops the names that it does not know, and what EKS does with them is not documented.
+        report(key, undecodable(key, value).map(|problem| problem.blocking_if(!context.eks_adds_bootstrap)));
+    }
     for (key, value) in get("node-labels").and_then(Value::as_table).into_iter().flatten() {
         report(key, label_problem(key, value));
     }
@@ -62,24 +66,20 @@ pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut 
     facts.uses_proxy = settings.get("network").and_then(|network| network.get("https-proxy")).is_some();
 }
 
-fn parse(text: &str) -> Result<Table, SyntaxError> {
-    let source: String = without_gaps(text).lines().map(quote_bare_hole).collect();
-    source.parse().map_err(|error: toml::de::Error| {
-        let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
-        SyntaxError::new(error.message(), text, before.matches('\n').count())
-    })
-}
-
-/// Makes a string of a hole that stands for a whole value, as in `cluster-dns-ip = ${addresses}`.
-fn quote_bare_hole(line: &str) -> String {
-    match line.split_once('=') {
-        Some((key, value))
-            if symbolic::has_holes(value) && !value.contains(['"', '\'']) && !key.contains(['[', '{']) =>
-        {
-            format!("{key}= '{}'\n", value.trim())
+/// Bottlerocket applies no setting at all if it cannot decode one. Each of their names is in lower case with hyphens.
+fn undecodable(key: &str, value: &Value) -> Option<Problem> {
+    let (what, fix) = match value {
+        _ if symbolic::has_holes(key) => return None,
+        _ if key.contains(|letter: char| letter == '_' || letter.is_ascii_uppercase()) => {
+            ("is no setting", "Spell it in lower case with hyphens, as in max-pods.")
         }
-        _ => format!("{line}\n"),
-    }
+        Value::String(text) if key == "max-pods" && !symbolic::has_holes(text) => {
+            ("is a string, not a number", "Take the quotes off.")
+        }
+        _ => return None,
+    };
+    let message = format!("settings.kubernetes.{} {what}, so Bottlerocket refuses all its user data", quote(key));
+    Some(Problem::blocker(Cause::BadSettings, message, fix))
 }
 
 fn label_problem(key: &str, value: &Value) -> Option<Problem> {

@@ -3,6 +3,7 @@
 mod bootstrap_sh;
 mod bottlerocket;
 mod cluster;
+mod commands;
 mod format;
 mod node_config;
 mod startup;
@@ -41,6 +42,7 @@ pub(crate) fn judge(startup: &Startup<'_>, family: Option<Family>, context: &Con
     if !is_explained {
         judge_fit(startup, family, is_started, context, judgement);
     }
+    commands::judge(startup, context, judgement);
     proxy::judge_files(&startup.machine.files, judgement);
 }
 
@@ -133,7 +135,7 @@ fn syntax_problem(what: &str, language: &str, error: &SyntaxError, start: u64) -
     let line = start + error.offset;
     Problem::blocker(
         Cause::UserDataUnreadable,
-        format!("the {what} in the user data is not valid {language}: {}", error.message),
+        format!("the {what} in the user data is malformed: {}", error.message),
         format!(
             "Mend the {language} at line {line} of the user data. Look at its indentation, and quote \
          keys and values that have special characters."

@@ -2,10 +2,11 @@
 
 use ipnet::IpNet;
 use nodejoin_core::{Cause, symbolic};
+use nodejoin_yaml::Content;
 
-use super::{Startup, cluster, report_syntax};
+use super::{Startup, cluster, report_syntax, syntax_problem};
 use crate::read::yaml::{self, Node};
-use crate::read::{Kind, has_gaps};
+use crate::read::{Kind, has_gaps, toml};
 use crate::shell::{Call, Program, Script};
 use crate::{Context, Family, Judgement, Problem, kubelet, proxy};
 
@@ -29,6 +30,7 @@ pub(super) fn judge(startup: &Startup<'_>, context: &Context<'_>, judgement: &mu
     }
     merged.judge_cluster(context, judgement);
     merged.judge_kubelet(context, judgement);
+    merged.judge_containerd(judgement);
     merged.judge_environment(judgement);
 
     let by_instance_id = merged.text(&["featureGates", "InstanceIdNodeName"]).is_some_and(|(on, _)| on == "true");
@@ -148,10 +150,29 @@ impl Merged {
             let flags: Vec<_> = flags.items().iter().filter_map(Node::text).collect();
             judgement.report_all(kubelet::judge_command_line(&flags.join(" "), context), line);
         }
+        if let Some((pods, line)) = self.all(&["kubelet", "config", "maxPods"]).last()
+            && matches!(&pods.content, Content::Quoted(text) if !symbolic::has_holes(text))
+        {
+            let message = "maxPods in the NodeConfig is a string, so the kubelet cannot decode its configuration";
+            judgement.report(Problem::blocker(Cause::KubeletConfig, message, "Take the quotes off.").at(line));
+        }
         for (gates, line) in self.all(&["kubelet", "config", "featureGates"]) {
             for (name, _) in gates.entries() {
                 let value = self.text(&["kubelet", "config", "featureGates", name]).map(|(value, _)| value);
                 judgement.report_all(kubelet::judge_gate(name, &value.unwrap_or_default(), context.kubernetes), line);
+            }
+        }
+    }
+
+    fn judge_containerd(&self, judgement: &mut Judgement) {
+        for (config, line) in self.all(&["containerd", "config"]) {
+            match toml::parse(config.text().unwrap_or_default()) {
+                // go-toml forgives some keys that are given twice.
+                Err(error) if error.is_certain && !error.message.contains("duplicate") => {
+                    let problem = syntax_problem("configuration of containerd", "TOML", &error, line);
+                    judgement.report(Problem { cause: Cause::Runtime, ..problem });
+                }
+                _ => {}
             }
         }
     }

@@ -26,7 +26,7 @@ const SYNTAX: &str = "Use at most 63 letters, digits, hyphens, underscores and d
     end. A key may also have a domain and a slash before it.";
 
 /// Judges a label that the kubelet is to give its own node.
-pub fn judge_label(key: &str, value: &str) -> Option<Problem> {
+pub(crate) fn judge_label(key: &str, value: &str) -> Option<Problem> {
     if is_reserved(key) {
         return Some(refused(
             format!("the kubelet may not give its own node the label {}, and exits when asked to", quote(key)),
@@ -39,7 +39,7 @@ pub fn judge_label(key: &str, value: &str) -> Option<Problem> {
 }
 
 /// Judges `key=value:Effect` or `key:Effect`.
-pub fn judge_taint(taint: &str) -> Option<Problem> {
+pub(crate) fn judge_taint(taint: &str) -> Option<Problem> {
     let (pair, effect) = taint.rsplit_once(':').unwrap_or((taint, ""));
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     if symbolic::has_holes(taint) {

@@ -5,7 +5,7 @@ mod table;
 
 use nodejoin_core::{Cause, symbolic};
 
-pub use labels::{judge_label, judge_taint};
+pub(crate) use labels::{judge_label, judge_taint};
 use table::{Answer, Kind, Row};
 
 use crate::judgement::quote;
@@ -40,6 +40,7 @@ pub(crate) fn judge_command_line(arguments: &str, context: &Context<'_>) -> Vec<
                 format!("the kubelet is given {flag} without a value"),
                 "Give the flag a value, and put quotes around all the kubelet's arguments together.",
             )),
+            (_, Some(name)) if flag == "--hostname-override" => problems.extend(foreign_name(name, context)),
             (_, value) => problems.extend(judge_value(&flag, value.unwrap_or_default(), context.kubernetes)),
         }
     }
@@ -85,7 +86,7 @@ fn judge_value(flag: &str, value: &str, version: Option<KubernetesVersion>) -> V
 }
 
 /// Judges a feature gate and the value that it is given.
-pub fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
+pub(crate) fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -> Option<Problem> {
     if symbolic::has_holes(name) {
         return None;
     }
@@ -100,6 +101,16 @@ pub fn judge_gate(name: &str, value: &str, version: Option<KubernetesVersion>) -
         }
         _ => refusal(row, &what, version),
     }
+}
+
+/// EKS knows a node only by its private DNS name or its instance id. The in-tree cloud provider ignored the flag.
+fn foreign_name(name: &str, context: &Context<'_>) -> Option<Problem> {
+    let may_fit = name.is_empty() || name.contains(['$', '%', '{']) || symbolic::has_holes(name);
+    let is_judged = context.family.is_some() && context.kubernetes?.minor >= 27;
+    (is_judged && !may_fit && !name.starts_with("ip-") && !name.starts_with("i-")).then(|| {
+        let message = format!("--hostname-override names the node {}, which its identity does not allow", quote(name));
+        Problem::blocker(Cause::NodeName, message, "Remove the flag: the bootstrap gives the node its name.")
+    })
 }
 
 fn judge_provider(name: &str, version: Option<KubernetesVersion>) -> Option<Problem> {

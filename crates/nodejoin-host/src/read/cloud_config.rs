@@ -23,6 +23,12 @@ pub(crate) fn read(part: &Part) -> Result<CloudConfig, SyntaxError> {
     let documents = yaml::parse(&part.text)?;
     let Some(root) = documents.first() else { return Ok(CloudConfig::default()) };
     let files = root.get("write_files").items().iter();
+    // cloud-init then writes none of the commands.
+    if let Some(item) = root.get("runcmd").items().iter().find(|item| item.entries().any(|(key, _)| key.contains(' ')))
+    {
+        let line = usize::try_from(item.line).map_or(0, |line| line.saturating_sub(1));
+        return Err(SyntaxError::new("a colon and a space make a mapping of this command of runcmd", &part.text, line));
+    }
     let is_unseen = |(key, value): (&str, &Node)| {
         DELEGATING_MODULES.contains(&key) || (key == "write_files" && value.text().is_some())
     };

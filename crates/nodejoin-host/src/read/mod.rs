@@ -4,6 +4,7 @@ pub(crate) mod cloud_config;
 mod encoding;
 mod mime;
 mod part;
+pub(crate) mod toml;
 pub(crate) mod yaml;
 
 use nodejoin_core::symbolic;

@@ -36,6 +36,8 @@ pub(crate) struct Call {
     pub(crate) has_unseen_environment: bool,
     /// Variables among the arguments that nothing sets.
     pub(crate) unset_variables: Vec<String>,
+    /// Where among the started programs those are that must succeed for the script to get here.
+    pub(crate) prerequisites: Vec<usize>,
     /// Whether it stands in a branch, loop or function, and so may never run.
     pub(crate) is_conditional: bool,
     pub(crate) line: u64,

@@ -23,6 +23,8 @@ pub(super) enum Joint {
     And,
     Or,
     Pipe,
+    /// The one before it is not waited for.
+    Background,
 }
 
 #[derive(Debug)]
@@ -91,7 +93,8 @@ impl Splitter<'_> {
                 self.skip_brackets()?;
             }
             '(' if self.eat(')') => "function ".clone_into(&mut self.current.text),
-            ';' | '&' | '(' | ')' => self.end_command(Joint::Sequence),
+            '&' => self.end_command(Joint::Background),
+            ';' | '(' | ')' => self.end_command(Joint::Sequence),
             '<' if self.eat('<') => self.await_heredoc(),
             '>' if !starts_word && !self.current.text.ends_with(['>', '&', '1', '2']) => self.push(" >"),
             other => self.expandable(other)?,

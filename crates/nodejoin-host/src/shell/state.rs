@@ -14,6 +14,10 @@ pub(super) struct Shell {
     pub(super) open_blocks: usize,
     pub(super) is_conditional: bool,
     pub(super) nesting: usize,
+    /// `set -e` is in force.
+    pub(super) stops_on_error: bool,
+    /// Where in the machine's list the programs are whose failure would have ended this shell by now.
+    pub(super) prerequisites: Vec<usize>,
     /// What the previous command printed.
     pub(super) printed: Option<Script>,
 }
@@ -56,6 +60,13 @@ impl Shell {
     pub(super) fn run_builtin(&mut self, name: &str, arguments: &[String], is_conditional: bool) -> bool {
         let has_option =
             |sign: char, letter: char| arguments.iter().any(|word| word.starts_with(sign) && word.contains(letter));
+        if name == "set" {
+            let sets = |sign| {
+                let is_errexit = |word: &String| word == "errexit" && has_option(sign, 'o');
+                has_option(sign, 'e') || arguments.iter().any(is_errexit)
+            };
+            self.stops_on_error = !sets('+') && (self.stops_on_error || (sets('-') && !is_conditional));
+        }
         match name {
             "export" | "declare" | "local" | "readonly" => {
                 for word in arguments {

@@ -47,6 +47,8 @@ impl Machine {
         if shebang.is_some_and(|line| !line.contains("sh")) {
             return self.lose_track("has a script that is not for a shell");
         }
+        let is_errexit = |word: &str| word.starts_with('-') && !word.starts_with("--") && word.contains('e');
+        shell.stops_on_error |= shebang.is_some_and(|line| line.split_whitespace().any(is_errexit));
         self.work += script.text.len() * PARSING_COST;
         let is_within_limits = shell.nesting < MAX_NESTING && self.work < MAX_WORK_BYTES;
         let Some(commands) = is_within_limits.then(|| split::commands(script)).flatten() else {
@@ -54,12 +56,20 @@ impl Machine {
             return self.lose_track("has a script that is too intricate to follow");
         };
         let mut follows_test = false;
-        let mut commands = commands.into_iter();
-        for command in commands.by_ref() {
+        let mut commands = commands.into_iter().peekable();
+        while let Some(command) = commands.next() {
             let is_guarded = command.joint == Joint::Or || (command.joint == Joint::And && follows_test);
             follows_test = is_guarded || is_test(&command.text);
+            let (before, was_in_block) = (self.started.len(), shell.open_blocks > 0);
             if self.step(&command, is_guarded, shell).is_break() {
                 break;
+            }
+            let stands_alone = command.joint == Joint::Sequence
+                && !command.text.trim_start().starts_with('!')
+                && commands.peek().is_none_or(|next| next.joint == Joint::Sequence);
+            let is_sure = !was_in_block && shell.open_blocks == 0 && !shell.is_conditional;
+            if shell.stops_on_error && stands_alone && is_sure && self.started.len() == before + 1 {
+                shell.prerequisites.push(before);
             }
         }
         // Subshells are not tracked, so the `exit` may have ended only one of those.
@@ -86,7 +96,7 @@ impl Machine {
             invocation.assignments.iter().for_each(|word| shell.variables.assign(word, is_conditional));
             return ControlFlow::Continue(());
         };
-        if path == "exit" && !is_conditional && command.joint == Joint::Sequence {
+        if path == "exit" && !is_conditional && matches!(command.joint, Joint::Sequence | Joint::Background) {
             return ControlFlow::Break(());
         }
         if !shell.run_builtin(path, arguments, is_conditional) {
@@ -140,12 +150,14 @@ impl Machine {
         if let Some(program) = programs::bootstrap_program(path, arguments) {
             let variables = site.child_of(shell).variables;
             let environment = variables.environment();
+            self.work += shell.prerequisites.len() * size_of::<usize>();
             self.calls.push(Call {
                 program,
                 arguments: arguments.to_vec(),
                 environment,
                 has_unseen_environment: variables.has_unseen,
                 unset_variables: site.unset.to_vec(),
+                prerequisites: shell.prerequisites.clone(),
                 is_conditional: site.is_conditional,
                 line: site.line,
             });

@@ -10,7 +10,8 @@ mod unit;
 
 pub use read::files::{UnitsJudgement, is_unit_input, judge_units};
 pub(crate) use read::image::{system as image_system, wants as image_wants};
-pub(crate) use read::user_data::{judge as judge_in_user_data, judge_alone as judge_user_data_alone};
+pub(crate) use read::user_data::judge as judge_in_user_data;
+pub use read::user_data::judge_alone as judge_units_of_user_data;
 pub(crate) use rules::Judge;
 pub(crate) use syntax::Directive;
 pub(crate) use system::System;

@@ -68,8 +68,8 @@ fn write_files_with_no_known_image() {
 fn ignition_in_json_is_judged_but_not_mended() {
     let ignition = r#"{"ignition": {"version": "3.4.0"},
         "storage": {"files": [{"path": "/etc/systemd/system/kubelet.service",
-            "contents": {"source": "data:,%5BService%5D%0AExecStart%3D%2Fkubelet%0ARestart%3Dalways%0ARestartSec%3D5"}}]},
-        "systemd": {"units": [{"name": "kubelet.service",
+            "contents": {"source": "data:,%5BService%5D%0AExecStart%3D%2Fkubelet%0ARestart%3Dalways%0ARestartSec%3D5%0A%5BInstall%5D%0AWantedBy%3Dmulti-user.target"}}]},
+        "systemd": {"units": [{"name": "kubelet.service", "enabled": true,
             "dropins": [{"name": "a.conf", "contents": "[Service]\nExecStart=/opt/kubelet"}]}]}}"#;
     let judgement = expect(ignition, Context::default(), DEAD);
     assert_eq!((judgement.problems[0].line, judgement.problems[0].edits.len()), (Some(5), 0));
@@ -87,4 +87,20 @@ fn yaml_and_scripts_keep_their_layout_when_mended() {
         assert_eq!(files["a"], text.replace("iptables", "iptables -w"));
         assert!(judge_units(&files).problems.is_empty());
     }
+}
+
+#[test]
+fn ignition_starts_only_a_kubelet_that_is_enabled() {
+    let is_unstarted = |flag: &str, install: &str, more: &str| {
+        let contents = format!("[Service]\\nExecStart=/bin/kubelet\\nRestart=always\\nRestartSec=10\\n{install}");
+        let text =
+            format!("systemd:\n  units:\n  - {{name: kubelet.service, {flag} contents: \"{contents}\"}}\n{more}");
+        let problems = judge_units(&Files::from([("worker.bu".to_owned(), text)])).problems;
+        problems.iter().any(|problem| problem.cause.to_string() == "userdata.no-bootstrap")
+    };
+    let install = "[Install]\\nWantedBy=multi-user.target";
+    assert!(is_unstarted("", install, "") && is_unstarted("enabled: true,", "", ""));
+    assert!(!is_unstarted("enabled: true,", install, ""));
+    assert!(!is_unstarted("", install, "  - {name: a.service, contents: \"[Service]\\nExecStart=/bin/kubeadm join\"}"));
+    assert!(!is_unstarted("", install, "ignition: {config: {merge: [{source: 's3://a/b'}]}}"));
 }

@@ -1,6 +1,7 @@
 //! User data in, judgement out.
 
 mod bootstrap_sh;
+mod commands;
 mod embedded_units;
 mod formats;
 mod kubelet;

@@ -71,3 +71,15 @@ fn a_script_may_run_nodeadm_itself() {
 fn deep_nesting_is_refused() {
     expect(&format!("{HEAD}  {}a\n", "- ".repeat(5000)), on(Al2023), "unknown");
 }
+
+#[test]
+fn what_it_hands_on_must_decode() {
+    let with = |more: &str, wanted| expect(&format!("{HEAD}{CLUSTER}{more}\n"), on(Al2023), wanted);
+    with("  kubelet: {config: {maxPods: \"110\"}}", "services.kubelet-config");
+    with("  kubelet: {config: {maxPods: 110}}", "pass");
+    assert_eq!(
+        with("  containerd:\n    config: |\n      a = 1\n      [b", "services.runtime").problems[0].line,
+        Some(12)
+    );
+    with("  containerd:\n    config: |\n      [plugins.\"a.b\"]\n      c = HOLE", "pass");
+}

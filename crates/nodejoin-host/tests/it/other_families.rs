@@ -51,3 +51,12 @@ fn windows_describes_the_cluster_unless_it_is_given_both_values() {
     expect(&full, on(Al2), "userdata.wrong-bootstrap");
     expect(&script("CALL"), on(Windows), "userdata.wrong-bootstrap");
 }
+
+#[test]
+fn bottlerocket_refuses_a_setting_that_it_cannot_decode() {
+    for line in ["max_pods = 110", "maxPods = 110", "max-pods = \"110\""] {
+        expect(&format!("{SETTINGS}{line}\n"), on(Bottlerocket), "userdata.bad-settings");
+        expect(&format!("{SETTINGS}{line}\n"), managed(Bottlerocket), "warn:userdata.bad-settings");
+    }
+    expect(&format!("{SETTINGS}max-pods = HOLE\nnode-labels.Cost_Centre = \"a\"\n"), on(Bottlerocket), "pass");
+}

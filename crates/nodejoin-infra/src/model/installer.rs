@@ -13,6 +13,8 @@ pub struct Installer {
     pub images: Store,
     /// Where the real user data or configuration waits, if the instance gets only a pointer to it.
     pub vault: Option<Vault>,
+    /// The bucket and path of that, if it is in S3 and they are known.
+    pub folder: Option<String>,
     /// What the node calls itself.
     pub naming: Naming,
     /// Whether the kubelet has the in-tree cloud provider, which asks EC2 about its instance.
@@ -30,10 +32,19 @@ impl Installer {
             files: Store::Public,
             images: Store::Public,
             vault: (tool == Tool::Kops && duty != Duty::Worker).then_some(Vault::S3),
+            folder: None,
             naming: if tool == Tool::ClusterApi { Naming::Hostname } else { Naming::FromAws },
             kubelet_calls_ec2: tool == Tool::KubeAws && duty != Duty::Etcd,
             uses_proxy: false,
         }
+    }
+
+    /// The same with kops' state store at `address`. Only one that is seen to be in S3 is needed from there.
+    #[must_use]
+    pub fn with_state_store(self, address: Option<&str>) -> Self {
+        let folder = address.and_then(|address| address.strip_prefix("s3://"));
+        let folder = folder.map(|folder| folder.trim_end_matches('/').to_owned());
+        Self { vault: self.vault.filter(|_| folder.is_some()), folder, ..self }
     }
 }
 

@@ -108,6 +108,8 @@ pub enum Target {
     GatewayEndpoint(Id<Endpoint>),
     Transit(Origin),
     Peering(Origin),
+    /// An internet gateway that is attached to no VPC.
+    Detached(Origin),
     /// What it led to is gone.
     Blackhole,
     /// A firewall, an instance, a VPN or a lost link: what happens beyond it is not known.

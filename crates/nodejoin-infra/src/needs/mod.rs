@@ -3,6 +3,7 @@
 mod installer;
 mod service;
 
+use nodejoin_core::Cause;
 use nodejoin_host::{Bootstrap, Family};
 
 pub(crate) use self::service::Service;
@@ -45,6 +46,9 @@ pub(crate) fn needs(pool: &Pool, cluster: &Cluster, bootstrap: &Bootstrap) -> Ve
         Some(installer) => needs.extend(installer::vault(pool, installer)),
         None => {}
     }
+    let download =
+        |host| Need::unsigned(Service::Public(host, Cause::Download), "run the user data up to the bootstrap");
+    needs.extend(bootstrap.downloads_from.map(download));
     if bootstrap.describes_cluster {
         needs.push(need(Service::Eks, "look up the cluster's endpoint and CA", &["eks:DescribeCluster"]));
     } else if bootstrap.guesses_cluster_dns {

@@ -64,7 +64,11 @@ impl Walk<'_> {
         } else {
             let reason = match direction {
                 Direction::Egress => format!("no rule of {} lets them out on port {port}", site.name),
-                Direction::Ingress => format!("no rule of {} lets them in on port {port}", site.name),
+                Direction::Ingress => {
+                    let own = self.pool.launch.groups.iter().map(|&group| &*model.groups[group].origin.name);
+                    let own = own.collect::<Vec<_>>().join(", ");
+                    format!("no rule of {} lets them in on port {port} (they have {own})", site.name)
+                }
             };
             let cidr = match direction {
                 Direction::Ingress => self

@@ -96,6 +96,11 @@ impl<'m> Walk<'m> {
             Target::Peering(peering) => {
                 dead_end(self, format!("{} gives no use of the other VPC's gateways", peering.name));
             }
+            Target::Detached(gateway) => {
+                let advice = "Attach it to the VPC; in a template, with a VPCGatewayAttachment.".to_owned();
+                let reason = format!("{} is attached to no VPC", gateway.name);
+                self.block(gateway, &reason, Remedy::Change(Setting::Whole, advice));
+            }
             Target::Blackhole | Target::Local => {
                 dead_end(self, format!("the route in {} leads nowhere", table.origin.name));
             }

@@ -91,7 +91,10 @@ impl<'m> Judge<'m> {
                 format!("arn:{partition}:ec2:{region}:{account}:network-interface/eni-0")
             }
             (Service::Eks | Service::EksAuth, _) => self.cluster.arn.clone()?,
-            (Service::Sts | Service::Bucket(_) | Service::SecretsManager | Service::Ssm, _) | (_, "kms:Decrypt") => {
+            (Service::Bucket(_), _) => {
+                format!("arn:{partition}:s3:::{}/config", self.pool.launch.installer.as_ref()?.folder.as_ref()?)
+            }
+            (Service::Sts | Service::SecretsManager | Service::Ssm, _) | (_, "kms:Decrypt") => {
                 return None;
             }
             // These actions take no resource.
@@ -225,7 +228,8 @@ fn denial(refusal: Refusal<'_>, actions: Vec<&'static str>, need: &Need, caller:
         Refusal::NotInPolicies => (role, format!("no policy of {} allows", role.name), Remedy::Allow { actions }),
         Refusal::NotIn(site, setting) => {
             let limit = if setting == Setting::Boundary { "permissions boundary" } else { "policy" };
-            let advice = format!("Add a statement that allows {list}: what this policy does not allow is denied.");
+            let on = if need.service == Service::S3 { " on prod-REGION-starport-layer-bucket/*" } else { "" };
+            let advice = format!("Add a statement that allows {list}{on}: what this policy does not allow is denied.");
             (site, format!("the {limit} of {} does not allow", site.name), Remedy::Change(setting, advice))
         }
         Refusal::DeniedBy(site, setting, statement) => (

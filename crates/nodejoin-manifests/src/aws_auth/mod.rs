@@ -120,6 +120,10 @@ fn map_roles(map: Object<'_>) -> Result<Vec<Node>, Box<Flaw>> {
         let message = "aws-auth is not in the namespace kube-system, where the cluster looks for it";
         return Err(unauthorized(map.place("metadata.namespace"), message, "Set namespace: kube-system.").into());
     }
+    if !roles.is_set() && map.at("mapRoles").is_set() {
+        let message = "mapRoles in aws-auth stands beside data, where Kubernetes refuses or drops it";
+        return Err(unauthorized(map.place("mapRoles"), message, "Indent it under data.").into());
+    }
     let is_misspelt = |key: &str| key.to_lowercase().replace(['-', '_'], "").starts_with("maprole");
     if let Some((key, value)) = map.at("data").entries().find(|(key, _)| is_misspelt(key) && !roles.is_set()) {
         let message = format!("aws-auth has the key {key}, and the cluster reads only mapRoles");

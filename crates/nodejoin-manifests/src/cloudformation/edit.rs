@@ -212,7 +212,11 @@ impl<'a> Editor<'a> {
             (Setting::PrivateEndpoint, _) => ("EndpointPrivateAccess", "the ResourcesVpcConfig of "),
             _ => return None,
         };
-        let otherwise = if setting == Setting::PublicAddress { ", or put the nodes behind a NAT gateway" } else { "" };
+        let otherwise = match setting {
+            Setting::PublicAddress => ", or put the nodes behind a NAT gateway",
+            Setting::PrivateEndpoint => ", or give the nodes a way out whose address is in PublicAccessCidrs",
+            _ => "",
+        };
         Some((
             format!("Turn on {name} in {within}{}{otherwise}.", self.site.name),
             self.syntax.entries(&[(name, json!(true))]),

@@ -7,6 +7,7 @@ mod evaluate;
 mod for_each;
 mod functions;
 mod holes;
+mod omitted;
 mod parameters;
 mod references;
 mod reword;
@@ -39,7 +40,10 @@ pub(crate) fn read<'i>(
 ) -> Result<Option<Box<dyn Source + 'i>>, ReadError> {
     let templates: Vec<_> =
         inputs.iter().filter_map(|input| Template::of(input).transpose()).collect::<Result<_, _>>()?;
-    let Some(first) = templates.first() else { return Ok(None) };
+    let Some(first) = templates.first() else {
+        let unused = ReadError::of_option("--parameter", "no input is a CloudFormation template");
+        return if arguments.is_empty() { Ok(None) } else { Err(unused) };
+    };
     let given = parameters::gather(inputs, arguments)?;
     templates.iter().try_for_each(|template| parameters::check_allowed(template, &given))?;
     let deployment = Deployment::new(&templates, given)?;
@@ -91,7 +95,12 @@ impl Source for Stacks<'_> {
     }
 
     fn fix(&self, inventory: &Inventory<'_>, site: &Origin, remedy: &Remedy) -> Option<(String, Vec<String>)> {
-        Editor::new(self, inventory, site)?.mend(remedy)
+        let (sentence, lines) = Editor::new(self, inventory, site)?.mend(remedy)?;
+        let (stack, id) = self.declaration(inventory, site)?;
+        match omitted::note(self.deployment.scope(stack), id, remedy) {
+            Some(note) => Some((format!("{note} Make that hold, or else: {sentence}"), lines)),
+            None => Some((sentence, lines)),
+        }
     }
 
     fn supply(&self, wanted: Wanted) -> Option<String> {

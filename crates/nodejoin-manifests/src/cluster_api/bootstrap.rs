@@ -6,7 +6,9 @@ use nodejoin_infra::model::Flaw;
 
 use super::objects::spec;
 use crate::Object;
-use crate::installed::{Field, kubelet};
+use crate::field::Field;
+use crate::generated::{Generated, complete_node_config};
+use crate::kubelet;
 
 pub(super) const KINDS: [&str; 3] = ["KubeadmConfig", "EKSConfig", "NodeadmConfig"];
 
@@ -58,12 +60,27 @@ impl<'i> Bootstrap<'i> {
         }
     }
 
+    /// What is wrong with the units that it writes, and with its commands.
+    pub(super) fn unit_flaws(self) -> Vec<Flaw> {
+        let (spec, mut generated) = (self.spec(), Generated::mime());
+        generated.part("Content-Type: text/plain\n\n", spec.at("ignition.containerLinuxConfig.additionalConfig"));
+        let is_whole = |file: &Field<'_>| !file.at("encoding").is_set() && !file.at("append").is_on();
+        for file in spec.at("files").items().filter(is_whole).filter(|file| file.at("content").is_set()) {
+            generated.file(file.at("path").spelling(), "", file.at("content"));
+        }
+        generated.script(self.commands());
+        generated.unit_flaws(&spec.place())
+    }
+
+    /// Those that run before the bootstrap.
+    fn commands(self) -> impl Iterator<Item = Field<'i>> {
+        let lists = ["preKubeadmCommands", "preBootstrapCommands", "preNodeadmCommands"];
+        lists.into_iter().flat_map(move |list| self.spec().at(list).items())
+    }
+
     /// Whether the machine's own files or commands set a proxy.
     pub(super) fn sets_proxy(self) -> bool {
-        let spec = self.spec();
-        let lists = ["preKubeadmCommands", "preBootstrapCommands", "preNodeadmCommands"];
-        let commands = lists.into_iter().flat_map(|list| spec.at(list).items());
-        let mut texts = commands.chain(spec.at("files").items().map(|file| file.at("content")));
+        let mut texts = self.commands().chain(self.spec().at("files").items().map(|file| file.at("content")));
         texts.any(|text| text.spelling().to_lowercase().contains("https_proxy"))
     }
 
@@ -73,11 +90,7 @@ impl<'i> Bootstrap<'i> {
             Self::Script(spec) if !spec.at("boostrapCommandOverride").is_set() => {
                 format!("#!/bin/bash\n/etc/eks/bootstrap.sh {UNKNOWN}\n")
             }
-            Self::Nodeadm(_) => {
-                let settings = ["name", "apiServerEndpoint", "certificateAuthority", "cidr"];
-                let settings = settings.map(|name| format!("    {name}: {UNKNOWN}\n")).concat();
-                format!("apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec:\n  cluster:\n{settings}")
-            }
+            Self::Nodeadm(_) => complete_node_config(),
             Self::Script(_) | Self::Kubeadm(_) => UNKNOWN.to_owned(),
         }
     }

@@ -6,7 +6,8 @@ use nodejoin_infra::image::{Architecture, InstanceType};
 use nodejoin_infra::model::Flaw;
 
 use super::launch::Launch;
-use crate::installed::{Field, Placement};
+use crate::field::Field;
+use crate::installed::Placement;
 
 impl Launch<'_, '_> {
     /// Those that it may be put in, and how to choose among them if they exist already.

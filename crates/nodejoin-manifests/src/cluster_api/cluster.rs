@@ -10,8 +10,9 @@ use super::network::Network;
 use super::objects::{Loss, Objects};
 use super::{EXPORT, eks};
 use crate::Object;
+use crate::field::Field;
 use crate::installed::ranges::Range;
-use crate::installed::{Api, ControlPlane, Field, Installation, Plugin};
+use crate::installed::{Api, ControlPlane, Installation, Plugin};
 
 pub(super) struct Cluster<'i> {
     pub(super) plane: ControlPlane,

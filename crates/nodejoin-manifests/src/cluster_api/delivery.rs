@@ -5,7 +5,8 @@ use nodejoin_infra::model::{Duty, Flaw, Installer, Store, Tool, Vault};
 
 use super::bootstrap::Bootstrap;
 use super::launch::Launch;
-use crate::installed::{Field, kubelet};
+use crate::field::Field;
+use crate::kubelet;
 
 impl Launch<'_, '_> {
     pub(super) fn installer(&self) -> Installer {

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::network::Network;
 use crate::Object;
 use crate::blueprint::Blueprint;
-use crate::installed::{Api, ControlPlane, Field, Plugin, locate};
+use crate::field::Field;
+use crate::installed::{Api, ControlPlane, Plugin, locate};
 
 pub(super) fn control_plane(
     name: &str,

@@ -6,7 +6,8 @@ use nodejoin_infra::image::InstanceType;
 use nodejoin_infra::model::Flaw;
 
 use super::bootstrap::Bootstrap;
-use crate::installed::{Field, kubelet};
+use crate::field::Field;
+use crate::kubelet;
 
 const LEAST_CPUS: u32 = 2;
 const LEAST_MEBIBYTES: u32 = 1700;
@@ -38,6 +39,15 @@ pub(super) fn skew(field: Field<'_>, control_plane: KubernetesVersion) -> Option
     let message = format!("the machines have kubeadm {own}, {relation} the control plane's {control_plane}");
     let fix = format!("Give them the version {control_plane}. In an upgrade, the control plane goes first.");
     Some(Flaw { is_blocker: own > control_plane, ..field.blocker(Cause::VersionSkew, message, fix) })
+}
+
+/// The kubelet served that socket itself, until 1.24.
+pub(super) fn dockershim(bootstrap: Bootstrap<'_>, version: KubernetesVersion) -> Option<Flaw> {
+    let mut sockets = bootstrap.registrations().into_iter().map(|own| own.at("criSocket"));
+    let socket = sockets.find(|socket| socket.spelling().ends_with("/dockershim.sock") && version.minor >= 24)?;
+    let message = format!("nothing listens on dockershim.sock with the kubelet {version}");
+    let flaw = socket.blocker(Cause::Runtime, message, "Name the socket of the image's runtime.");
+    Some(flaw.with_edit(["criSocket: unix:///var/run/containerd/containerd.sock"]))
 }
 
 pub(super) fn api_server(bootstrap: Bootstrap<'_>, version: Option<KubernetesVersion>) -> Vec<Flaw> {

@@ -10,7 +10,9 @@ use super::machines::Machines;
 use super::objects::spec;
 use crate::Object;
 use crate::blueprint::{Blueprint, allowing};
-use crate::installed::{Field, Installation, kubelet};
+use crate::field::Field;
+use crate::installed::Installation;
+use crate::kubelet;
 
 pub(super) struct Launch<'a, 'i> {
     pub(super) machines: &'a Machines<'i>,

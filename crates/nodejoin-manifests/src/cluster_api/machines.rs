@@ -10,7 +10,8 @@ use super::launch::Launch;
 use super::objects::{Loss, Objects, is_read};
 use super::{eks, kubeadm};
 use crate::Object;
-use crate::installed::{Field, Installation, rollout};
+use crate::field::Field;
+use crate::installed::{Installation, rollout};
 
 /// A control plane, a deployment, a pool or a single machine.
 pub(super) struct Machines<'i> {
@@ -127,7 +128,8 @@ impl<'i> Machines<'i> {
 
     fn judge(&self, bootstrap: Bootstrap<'_>, launch: Option<&Launch<'_, '_>>, cluster: &Cluster<'_>, part: &mut Part) {
         let (version, is_kubeadm) = (self.version(cluster), matches!(bootstrap, Bootstrap::Kubeadm(_)));
-        part.flaws.extend(bootstrap.kubelet_flaws(version));
+        part.flaws.extend(bootstrap.kubelet_flaws(version).into_iter().chain(bootstrap.unit_flaws()));
+        part.flaws.extend(version.and_then(|version| kubeadm::dockershim(bootstrap, version)));
         if cluster.control_plane.is_some() && is_kubeadm == cluster.is_eks() {
             let (own, wanted) = if is_kubeadm { ("kubeadm", "NodeadmConfig") } else { ("EKS's own", "KubeadmConfig") };
             let message = format!("{} joins by {own} means, which its control plane does not offer", part.name);

@@ -5,7 +5,7 @@ use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_infra::model::Flaw;
 
 use crate::blueprint::{Blueprint, Egress};
-use crate::installed::Field;
+use crate::field::Field;
 use crate::installed::ranges::{Range, subnet_flaws};
 
 const VPC_CIDR: &str = "10.0.0.0/16";

@@ -4,7 +4,8 @@ use foldhash::{HashMap, HashSet};
 use nodejoin_core::Cause;
 use nodejoin_infra::model::Flaw;
 
-use crate::installed::{Field, objects};
+use crate::field::Field;
+use crate::installed::objects;
 use crate::{Input, Kind, Object, ReadError};
 
 const CORE: &str = "cluster.x-k8s.io";

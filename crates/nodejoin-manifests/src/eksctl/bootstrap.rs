@@ -1,14 +1,14 @@
 //! The user data that eksctl writes for a group, and the settings that end up with the kubelet.
 
 use nodejoin_core::Cause;
-use nodejoin_host::{Bootstrap, Context, Family, judge_gate, judge_label, judge_taint};
+use nodejoin_host::{Bootstrap, Context, Family};
 use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Flaw, Part};
-use nodejoin_yaml::Node;
 
 use super::group::Group;
-use crate::generated::{Generated, NODE_CONFIG, SCRIPT, is_mapping, misfit, plain_bootstrap, value};
-use crate::with_holes;
+use crate::field::Field;
+use crate::generated::{Generated, NODE_CONFIG, SCRIPT, is_mapping, misfit, plain_bootstrap};
+use crate::kubelet;
 
 const OVERRIDE: &str = "overrideBootstrapCommand";
 const COMMANDS: &str = "preBootstrapCommands";
@@ -45,7 +45,7 @@ pub(super) fn judge(group: Group<'_>, image: &Image, part: &mut Part) -> Bootstr
 
 /// Each command is a script of its own. On AL2023 the override is merged into eksctl's settings; elsewhere it replaces them.
 fn linux(group: Group<'_>, family: Family) -> Generated<'_> {
-    let (mut generated, command) = (Generated::mime(group.config.0.input), group.at(OVERRIDE));
+    let (mut generated, command) = (Generated::mime(), group.at(OVERRIDE));
     generated.is_gzipped = family == Family::Ubuntu || (family == Family::Al2 && !group.is_managed);
     let script = format!("{SCRIPT}#!/bin/bash\n");
     for command in group.at(COMMANDS).items() {
@@ -65,7 +65,7 @@ fn linux(group: Group<'_>, family: Family) -> Generated<'_> {
     generated
 }
 
-fn bottlerocket(settings: &Node) -> Bootstrap {
+fn bottlerocket(settings: Field<'_>) -> Bootstrap {
     let is_named_by_id = settings.at("kubernetes.hostname-override-source").text() == Some("instance-id");
     Bootstrap {
         names_node_by_instance_id: is_named_by_id,
@@ -112,20 +112,17 @@ fn refusal(group: Group<'_>, family: Family) -> Option<Flaw> {
 
 /// eksctl refuses the labels and taints that the kubelet would.
 fn kubelet_flaws(group: Group<'_>, context: &Context<'_>) -> Vec<Flaw> {
-    let text = |node: &Node| value(node).unwrap_or_default();
-    let labels = group.at("labels").entries().map(|(key, node)| (node, judge_label(&with_holes(key), &text(node))));
-    let listed = group.at("taints").items().iter().map(|taint| {
-        let [key, value, effect] = ["key", "value", "effect"].map(|field| text(taint.get(field)));
-        (taint, judge_taint(&format!("{key}={value}:{effect}")))
+    let (taints, version) = (group.at("taints"), context.kubernetes);
+    let text = |field: Field<'_>| field.value().unwrap_or_default();
+    let listed = taints.items().map(|taint| {
+        let [key, value, effect] = ["key", "value", "effect"].map(|name| text(taint.at(name)));
+        (taint, format!("{key}={value}:{effect}"))
     });
-    let mapped = group.at("taints").entries().map(|(key, node)| (node, judge_taint(&format!("{key}={}", text(node)))));
-    let gates = group.at("kubeletExtraConfig.featureGates").entries();
-    let gates = gates.map(|(name, node)| (node, judge_gate(name, &text(node), context.kubernetes)));
-    let flaw = |(node, problem): (&Node, _)| Some(Flaw::of(problem?, group.config.0.input.place(node.line)));
-    labels
-        .chain(listed)
-        .chain(mapped.filter(|(node, _)| text(node).contains(':')))
-        .chain(gates)
-        .filter_map(flaw)
+    let mapped = taints.entries().filter(|(_, taint)| taint.spelling().contains(':'));
+    let taints = listed.chain(mapped.map(|(key, taint)| (taint, format!("{key}={}", text(taint)))));
+    let pairs = |flag, path| group.at(path).entries().flat_map(move |pair| kubelet::pair(flag, pair, version));
+    pairs("node-labels", "labels")
+        .chain(taints.flat_map(|(field, taint)| kubelet::flag(field, "register-with-taints", &taint, version)))
+        .chain(pairs("feature-gates", "kubeletExtraConfig.featureGates"))
         .collect()
 }

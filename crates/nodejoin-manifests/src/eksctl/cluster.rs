@@ -10,7 +10,7 @@ use serde_json::json;
 use super::network::Network;
 use super::{Built, Config, iam};
 use crate::blueprint::Blueprint;
-use crate::generated::{value, values};
+use crate::field::Field;
 
 /// The id of the group that EKS makes for the cluster that findings call `name`.
 pub(super) fn own_group(name: &str) -> String {
@@ -26,9 +26,9 @@ pub(super) fn draw(config: Config<'_>, network: &Network, blueprint: &mut Bluepr
         "name": config.name(),
         "version": config.at("metadata.version").text(),
         "vpc_config": {
-            "endpoint_private_access": config.is_private() || endpoints.get("privateAccess").flag() == Some(true),
+            "endpoint_private_access": config.is_private() || endpoints.get("privateAccess").is_on(),
             "endpoint_public_access": !config.is_private() && endpoints.get("publicAccess").flag() != Some(false),
-            "public_access_cidrs": values(config.at("vpc.publicAccessCIDRs")),
+            "public_access_cidrs": config.at("vpc.publicAccessCIDRs").values(),
             "subnet_ids": subnets.unwrap_or_else(|| vec![format!("of {}", config.name())]),
             "security_group_ids": [network.control_plane_group],
         },
@@ -37,7 +37,7 @@ pub(super) fn draw(config: Config<'_>, network: &Network, blueprint: &mut Bluepr
         },
         "kubernetes_network_config": {
             "ip_family": config.is_ipv6().then_some("ipv6"),
-            "service_ipv4_cidr": value(config.at("kubernetesNetworkConfig.serviceIPv4CIDR")),
+            "service_ipv4_cidr": config.at("kubernetesNetworkConfig.serviceIPv4CIDR").value(),
         },
         "bootstrap_self_managed_addons": iam::has_default_plugin(config),
         "compute_config": {"enabled": is_auto},
@@ -59,20 +59,20 @@ pub(super) fn draw(config: Config<'_>, network: &Network, blueprint: &mut Bluepr
 }
 
 fn draw_belongings(config: Config<'_>, name: &str, network: &Network, blueprint: &mut Blueprint) {
-    let (id, at) = (symbol(name, "id"), |node: &Node| config.0.input.place(node.line));
+    let id = symbol(name, "id");
     if config.at("vpc.manageSharedNodeSecurityGroupRules").flag() != Some(false) {
         admit(blueprint, &config.0.place("vpc"), &network.shared_group, &own_group(name));
         admit(blueprint, &config.0.place("vpc"), &own_group(name), &network.shared_group);
     }
     for entry in config.at("accessConfig.accessEntries").items() {
-        let attributes = json!({"cluster_name": id, "principal_arn": value(entry.get("principalARN")), "type": entry.get("type").text()});
+        let attributes = json!({"cluster_name": id, "principal_arn": entry.get("principalARN").value(), "type": entry.get("type").text()});
         let _ = blueprint
-            .add("aws_eks_access_entry", "access entry", &at(entry), &attributes)
-            .written("type", at(entry.nearest("type")));
+            .add("aws_eks_access_entry", "access entry", &entry.place(), &attributes)
+            .written("type", entry.at("type").place());
     }
     for profile in config.at("fargateProfiles").items() {
         let name = format!("fargateProfiles[{}]", profile.get("name").text().unwrap_or_default());
-        blueprint.add("aws_eks_fargate_profile", &name, &at(profile), &json!({"cluster_name": id}));
+        blueprint.add("aws_eks_fargate_profile", &name, &profile.place(), &json!({"cluster_name": id}));
     }
     iam::draw_plugin(config, &id, blueprint);
     iam::draw_karpenters_role(config, &id, blueprint);
@@ -88,7 +88,7 @@ pub(super) fn admit(blueprint: &mut Blueprint, place: &Place, group: &str, peer:
 
 /// eksctl maps the role of each node group, and writes `iamIdentityMappings` into aws-auth.
 pub(super) fn let_nodes_in(built: &Built<'_>, id: Id<Cluster>, item: Item<'_>, lowering: &mut Lowering<'_>) {
-    let written = built.config.at("iamIdentityMappings").items().iter();
+    let written = built.config.at("iamIdentityMappings").items();
     let mut mappings: Vec<_> = written.filter_map(|entry| lowering.role_mapping(item, &as_map_role(entry))).collect();
     let model = &mut lowering.model;
     let access = &mut model.clusters[id].access;
@@ -105,12 +105,12 @@ pub(super) fn let_nodes_in(built: &Built<'_>, id: Id<Cluster>, item: Item<'_>, l
     }
 }
 
-fn as_map_role(entry: &Node) -> Node {
-    let text = |node: &Node| {
-        value(node).map_or_else(|| node.clone(), |text| Node { content: Content::Quoted(text), ..node.clone() })
+fn as_map_role(entry: Field<'_>) -> Node {
+    let setting = |(key, field): (&str, Field<'_>)| {
+        let content = field.value().map_or_else(|| field.node().content.clone(), Content::Quoted);
+        (if key == "arn" { "rolearn" } else { key }.to_owned(), Node { content, ..field.node().clone() })
     };
-    let field = |(key, node): (&str, &Node)| (if key == "arn" { "rolearn" } else { key }.to_owned(), text(node));
-    Node { content: Content::Map(entry.entries().map(field).collect()), ..entry.clone() }
+    Node { content: Content::Map(entry.entries().map(setting).collect()), ..entry.node().clone() }
 }
 
 /// What eksctl refuses in the endpoint's settings.

@@ -6,13 +6,13 @@ use nodejoin_host::{Family, KubernetesVersion};
 use nodejoin_infra::image::{Architecture, Image, InstanceType};
 use nodejoin_infra::model::{Flaw, Part, Place, PoolKind};
 use nodejoin_resources::Lowering;
-use nodejoin_yaml::Node;
 use serde_json::{Value as Json, json};
 
 use super::network::Network;
 use super::{Config, bootstrap, cluster, iam};
 use crate::blueprint::Blueprint;
-use crate::generated::{is_mapping, value, values};
+use crate::field::Field;
+use crate::generated::is_mapping;
 
 /// The first version for which eksctl ever defaulted to AL2023.
 const FIRST_WITH_AL2023: KubernetesVersion = KubernetesVersion { minor: 30 };
@@ -23,28 +23,28 @@ const TYPE_KEYS: [&str; 3] = ["instanceTypes", "instancesDistribution.instanceTy
 #[derive(Clone, Copy)]
 pub(super) struct Group<'i> {
     pub(super) config: Config<'i>,
-    node: &'i Node,
+    field: Field<'i>,
     pub(super) is_managed: bool,
 }
 
 impl<'i> Group<'i> {
     pub(super) fn all(config: Config<'i>) -> impl Iterator<Item = Self> {
         let of_kind =
-            move |(key, is_managed)| config.at(key).items().iter().map(move |node| Self { config, node, is_managed });
+            move |(key, is_managed)| config.at(key).items().map(move |field| Self { config, field, is_managed });
         [("nodeGroups", false), ("managedNodeGroups", true)].into_iter().flat_map(of_kind)
     }
 
-    pub(super) fn at(self, path: &str) -> &'i Node {
-        self.node.at(path)
+    pub(super) fn at(self, path: &str) -> Field<'i> {
+        self.field.at(path)
     }
 
     pub(super) fn place(self, path: &str) -> Place {
-        self.config.0.input.place(self.node.nearest(path).line)
+        self.at(path).place()
     }
 
     /// The image that it names, unless it leaves that to eksctl.
     pub(super) fn own_image(self) -> Option<String> {
-        value(self.at("ami")).filter(|image| !["auto", "auto-ssm", "static"].contains(&&**image))
+        self.at("ami").value().filter(|image| !["auto", "auto-ssm", "static"].contains(&&**image))
     }
 
     /// The default has changed, so where a file may be for either, its bootstrap command tells.
@@ -66,11 +66,11 @@ impl<'i> Group<'i> {
     }
 
     fn is_private(self) -> bool {
-        self.at("privateNetworking").flag() == Some(true)
+        self.at("privateNetworking").is_on()
     }
 
     fn instance_types(self) -> Vec<String> {
-        let lists = TYPE_KEYS.map(|key| [values(self.at(key)), value(self.at(key)).into_iter().collect()].concat());
+        let lists = TYPE_KEYS.map(|key| [self.at(key).values(), self.at(key).value().into_iter().collect()].concat());
         let is_left_to_others = self.at("instanceSelector").is_set() || self.at("launchTemplate").is_set();
         let default = (!is_left_to_others).then(|| "m5.large".to_owned());
         lists.into_iter().find(|types| !types.is_empty()).unwrap_or_else(|| default.into_iter().collect())
@@ -81,12 +81,14 @@ impl<'i> Group<'i> {
         let key = if self.is_managed { "managedNodeGroups" } else { "nodeGroups" };
         let (name, place) = (format!("{key}[{}]", self.at("name").text().unwrap_or_default()), self.place("name"));
         let size = self.at("desiredCapacity").parsed().or(self.at("minSize").parsed()).unwrap_or(2_u64);
-        let role = value(self.at("iam.instanceRoleARN"))
-            .unwrap_or_else(|| iam::draw_node_role(self.config, self.node, &name, self.is_managed, blueprint));
+        let role = self
+            .at("iam.instanceRoleARN")
+            .value()
+            .unwrap_or_else(|| iam::draw_node_role(self.config, self.field, &name, self.is_managed, blueprint));
         let mut attributes = json!({
             "image_id": self.own_image(),
             "security_groups": self.security_groups(&name, cluster, network, blueprint),
-            "root_block_device": {"volume_size": self.at("volumeSize").text(), "kms_key_id": value(self.at("volumeKmsKeyID"))},
+            "root_block_device": {"volume_size": self.at("volumeSize").text(), "kms_key_id": self.at("volumeKmsKeyID").value()},
         });
         let types = TYPE_KEYS.into_iter().find(|key| self.at(key).is_set()).unwrap_or("instanceType");
         let lines = [
@@ -101,7 +103,7 @@ impl<'i> Group<'i> {
             lines.into_iter().fold(draft, |draft, (attribute, key)| draft.written(attribute, self.place(key))).name()
         };
         if self.is_managed {
-            let template = value(self.at("launchTemplate.id")).unwrap_or_else(|| {
+            let template = self.at("launchTemplate.id").value().unwrap_or_else(|| {
                 symbol(&add("aws_launch_template", &format!("the template of {name}"), &attributes), "id")
             });
             let attributes = json!({
@@ -113,7 +115,7 @@ impl<'i> Group<'i> {
             });
             return add("aws_eks_node_group", &name, &attributes);
         }
-        let profile = value(self.at("iam.instanceProfileARN")).unwrap_or_else(|| {
+        let profile = self.at("iam.instanceProfileARN").value().unwrap_or_else(|| {
             symbol(&add("aws_iam_instance_profile", "instance profile", &json!({"role": role})), "id")
         });
         attributes["image_id"] = json!(self.own_image().unwrap_or_else(|| "auto".to_owned()));
@@ -127,17 +129,17 @@ impl<'i> Group<'i> {
     fn subnets(self, network: &Network) -> Vec<String> {
         let is_of_kind = |is_public: bool| is_public != (self.is_private() || self.config.is_private());
         let named = |name: &String| network.ids(|own| is_of_kind(own.is_public) && own.names.contains(name));
-        let written = values(self.at("subnets")).into_iter().flat_map(|name| match named(&name) {
+        let written = self.at("subnets").values().into_iter().flat_map(|name| match named(&name) {
             ids if ids.is_empty() => vec![name],
             ids => ids,
         });
-        let zoned = values(self.at("availabilityZones")).iter().flat_map(named).collect();
+        let zoned = self.at("availabilityZones").values().iter().flat_map(named).collect();
         let choices = [written.collect(), zoned, network.ids(|own| is_of_kind(own.is_public))];
         choices.into_iter().find(|ids| !ids.is_empty()).unwrap_or_else(|| vec![format!("of {}", self.config.name())])
     }
 
     fn security_groups(self, name: &str, cluster: &str, network: &Network, blueprint: &mut Blueprint) -> Vec<String> {
-        let mut groups = values(self.at("securityGroups.attachIDs"));
+        let mut groups = self.at("securityGroups.attachIDs").values();
         let has = |key| self.at("securityGroups").get(key).flag() != Some(false);
         if self.is_managed {
             groups.push(cluster::own_group(cluster));

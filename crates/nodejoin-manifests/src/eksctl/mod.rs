@@ -14,12 +14,11 @@ use nodejoin_host::KubernetesVersion;
 use nodejoin_infra::Remedy;
 use nodejoin_infra::model::Origin;
 use nodejoin_resources::{Inventory, Item, Lowering, Resource, Source};
-use nodejoin_yaml::Node;
 
 use self::group::Group;
 use self::network::Network;
 use crate::blueprint::Blueprint;
-use crate::generated::value;
+use crate::field::Field;
 use crate::{Input, Kind, Object, ReadError, objects};
 
 const KIND: Kind = Kind::new("eksctl.io", "ClusterConfig");
@@ -63,12 +62,12 @@ fn build<'i>(config: Config<'i>, blueprint: &mut Blueprint) -> Built<'i> {
 }
 
 impl<'i> Config<'i> {
-    fn at(self, path: &str) -> &'i Node {
-        self.0.at(path)
+    fn at(self, path: &str) -> Field<'i> {
+        Field::of(self.0, path)
     }
 
     fn is_on(self, path: &str) -> bool {
-        self.at(path).flag() == Some(true)
+        self.at(path).is_on()
     }
 
     fn is_private(self) -> bool {
@@ -80,7 +79,7 @@ impl<'i> Config<'i> {
     }
 
     fn name(self) -> String {
-        value(self.at("metadata.name")).unwrap_or_default()
+        self.at("metadata.name").value().unwrap_or_default()
     }
 
     /// The default differs from one release of eksctl to the next.
@@ -88,9 +87,9 @@ impl<'i> Config<'i> {
         KubernetesVersion::parse(self.at("metadata.version").text()?)
     }
 
-    fn addon(self, name: &str) -> Option<&'i Node> {
-        let is_it = |addon: &&Node| addon.get("name").text().is_some_and(|own| own.eq_ignore_ascii_case(name));
-        self.at("addons").items().iter().find(is_it)
+    fn addon(self, name: &str) -> Option<Field<'i>> {
+        let is_it = |addon: &Field<'_>| addon.get("name").text().is_some_and(|own| own.eq_ignore_ascii_case(name));
+        self.at("addons").items().find(is_it)
     }
 }
 

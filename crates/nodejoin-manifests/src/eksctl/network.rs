@@ -8,7 +8,6 @@ use serde_json::{Map, Value as Json, json};
 
 use super::Config;
 use crate::blueprint::{Blueprint, Egress};
-use crate::generated::{value, values};
 
 const DEFAULT_CIDR: &str = "192.168.0.0/16";
 const DEFAULT_ZONES: [&str; 3] = ["zone 1", "zone 2", "zone 3"];
@@ -37,12 +36,12 @@ impl Network {
         let mut network = Self { subnets: listed_subnets(config), ..Self::default() };
         network.exists = !network.subnets.is_empty() || config.at("vpc.id").is_set();
         let (vpc, tables) = if network.exists {
-            (value(config.at("vpc.id")).unwrap_or_else(|| UNKNOWN.to_owned()), Vec::new())
+            (config.at("vpc.id").value().unwrap_or_else(|| UNKNOWN.to_owned()), Vec::new())
         } else {
             network.draw_vpc(config, blueprint)
         };
         let mut group = |path: &str, name: &str| {
-            value(config.at(path)).unwrap_or_else(|| {
+            config.at(path).value().unwrap_or_else(|| {
                 let id = blueprint.open_group(name, &config.0.place("vpc"));
                 for (key, tag) in tags(config, &[]) {
                     let attributes = json!({"resource_id": id, "key": key, "value": tag});
@@ -70,7 +69,7 @@ impl Network {
     /// Gives the VPC, and the route table of its private subnets. One stands for the one in each zone.
     fn draw_vpc(&mut self, config: Config<'_>, blueprint: &mut Blueprint) -> (String, Vec<String>) {
         let place = config.0.place(if config.is_private() { "privateCluster" } else { "vpc" });
-        let cidr = value(config.at("vpc.cidr")).unwrap_or_else(|| DEFAULT_CIDR.to_owned());
+        let cidr = config.at("vpc.cidr").value().unwrap_or_else(|| DEFAULT_CIDR.to_owned());
         let vpc = blueprint.vpc(&format!("the VPC of {}", config.name()), &place, Some(&cidr)).id();
         self.draw_subnets(config, &vpc, cidr.parse().ok(), blueprint);
         let public = self.ids(|subnet| subnet.is_public);
@@ -86,7 +85,7 @@ impl Network {
 
     /// The range is cut in eight, or for more than four zones in sixteen: the public subnets, then the private ones.
     fn draw_subnets(&mut self, config: Config<'_>, vpc: &str, range: Option<IpNet>, blueprint: &mut Blueprint) {
-        let zones = Some(values(config.at("availabilityZones"))).filter(|zones| !zones.is_empty());
+        let zones = Some(config.at("availabilityZones").values()).filter(|zones| !zones.is_empty());
         let zones = zones.unwrap_or_else(|| DEFAULT_ZONES.map(str::to_owned).into());
         let bits = if zones.len() <= 4 { 3 } else { 4 };
         let mut blocks = range.and_then(|range| range.subnets(range.prefix_len() + bits).ok()).into_iter().flatten();
@@ -151,8 +150,8 @@ fn egress_place(config: Config<'_>) -> Place {
 fn listed_subnets(config: Config<'_>) -> Vec<Subnet> {
     let of_kind = |(kind, is_public): (&'static str, bool)| {
         config.at("vpc.subnets").get(kind).entries().map(move |(key, subnet)| Subnet {
-            id: value(subnet.get("id")).unwrap_or_else(|| format!("vpc.subnets.{kind}.{key}")),
-            names: [key.to_owned()].into_iter().chain(value(subnet.get("az"))).collect(),
+            id: subnet.get("id").value().unwrap_or_else(|| format!("vpc.subnets.{kind}.{key}")),
+            names: [key.to_owned()].into_iter().chain(subnet.get("az").value()).collect(),
             is_public,
         })
     };
@@ -162,7 +161,7 @@ fn listed_subnets(config: Config<'_>) -> Vec<Subnet> {
 /// CloudFormation gives the stack's tags to all that is in it. Karpenter selects by them.
 fn tags(config: Config<'_>, own: &[(&str, &str)]) -> Map<String, Json> {
     let mut tags: Map<_, _> =
-        config.at("metadata.tags").entries().map(|(key, tag)| (key.to_owned(), json!(value(tag)))).collect();
+        config.at("metadata.tags").entries().map(|(key, tag)| (key.to_owned(), json!(tag.value()))).collect();
     let of_stack = ["alpha.eksctl.io/cluster-name", "eksctl.cluster.k8s.io/v1alpha1/cluster-name"];
     tags.extend(of_stack.map(|key| (key.to_owned(), json!(config.name()))));
     let made_up = ["Name", "aws:cloudformation:stack-name", "aws:cloudformation:logical-id"];

@@ -1,7 +1,5 @@
 //! What the readers of kops, Cluster API and kube-aws share.
 
-mod field;
-pub(crate) mod kubelet;
 mod placement;
 pub(crate) mod ranges;
 pub(crate) mod rollout;
@@ -16,9 +14,9 @@ use nodejoin_infra::{Remedy, Wanted};
 use nodejoin_resources::{Inventory, Item, Lowering, Resource, Source};
 use serde_json::{Value as Json, json};
 
-pub(crate) use self::field::Field;
 pub(crate) use self::placement::Placement;
 use crate::blueprint::{Blueprint, Draft};
+use crate::field::Field;
 use crate::{Input, Kind, Object, ReadError};
 
 /// Each reference is looked for among all the objects of its name.

@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use nodejoin_core::Cause;
 use nodejoin_infra::model::Flaw;
 
-use super::Field;
+use crate::field::Field;
 
 /// A setting's range, as written or by default.
 #[derive(Clone, Copy)]

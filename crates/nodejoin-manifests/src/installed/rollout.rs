@@ -3,7 +3,7 @@
 use nodejoin_core::Cause;
 use nodejoin_infra::model::Flaw;
 
-use super::Field;
+use crate::field::Field;
 
 /// `surge` and `unavailable` are counts or shares of `size`. Unless they are set, one new node comes first.
 pub(crate) fn flaw(pool: &str, size: u64, surge: Field<'_>, unavailable: Field<'_>) -> Option<Flaw> {

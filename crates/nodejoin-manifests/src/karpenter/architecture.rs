@@ -3,9 +3,9 @@
 use nodejoin_core::Cause;
 use nodejoin_infra::image::{Architecture, Image, InstanceType};
 use nodejoin_infra::model::{Flaw, Place};
-use nodejoin_yaml::Node;
 
 use crate::Object;
+use crate::field::Field;
 
 const ARCHITECTURE: &str = "kubernetes.io/arch";
 const LABELS: [(&str, Architecture); 2] = [("amd64", Architecture::X86_64), ("arm64", Architecture::Arm64)];
@@ -35,29 +35,27 @@ pub(super) fn flaw(pool: Object<'_>, images: &[Image]) -> Option<Flaw> {
 
 struct Requirements<'i> {
     pool: Object<'i>,
-    path: &'static str,
+    list: Field<'i>,
 }
 
 impl<'i> Requirements<'i> {
     fn of(pool: Object<'i>) -> Self {
-        Self {
-            pool,
-            path: if pool.kind() == "NodePool" { "spec.template.spec.requirements" } else { "spec.requirements" },
-        }
+        let path = if pool.kind() == "NodePool" { "spec.template.spec.requirements" } else { "spec.requirements" };
+        Self { pool, list: Field::of(pool, path) }
     }
 
-    fn on(&self, key: &str) -> impl Iterator<Item = &'i Node> {
-        self.pool.at(self.path).items().iter().filter(move |requirement| requirement.get("key").text() == Some(key))
+    fn on(&self, key: &str) -> impl Iterator<Item = Field<'i>> {
+        self.list.items().filter(move |requirement| requirement.get("key").text() == Some(key))
     }
 
     fn values(&self, key: &str, operator: &str) -> Option<Vec<&'i str>> {
         let requirement = self.on(key).find(|requirement| requirement.get("operator").text() == Some(operator))?;
-        let values: Vec<_> = requirement.get("values").items().iter().filter_map(Node::text).collect();
+        let values: Vec<_> = requirement.get("values").items().filter_map(Field::text).collect();
         Some(values).filter(|values| !values.is_empty() && !values.iter().any(|value| value.contains(['$', '{'])))
     }
 
     fn place(&self, key: &str) -> Place {
-        self.on(key).next().map_or_else(|| self.pool.place(self.path), |own| self.pool.input.place(own.line))
+        self.on(key).next().unwrap_or(self.list).place()
     }
 
     /// A `Provisioner` that says nothing is given amd64.

@@ -35,7 +35,7 @@ pub(super) fn judge(class: &Class<'_>, images: &[Image], cluster: &Cluster, part
 fn custom(class: &Class<'_>, context: &Context<'_>, part: &mut Part) -> Bootstrap {
     let (user_data, known) = (class.at("userData"), part.flaws.len());
     let setting = class.place(if user_data.is_set() { "userData" } else { "amiFamily" });
-    let bootstrap = Generated::verbatim(class.object.input, user_data).judge(context, &setting, part);
+    let bootstrap = Generated::verbatim(user_data).judge(context, &setting, part);
     for flaw in &mut part.flaws[known..] {
         if flaw.is_blocker && matches!(flaw.cause, Cause::NoBootstrap | Cause::BadSettings) {
             flaw.message += "; with amiFamily Custom, Karpenter adds nothing";
@@ -54,7 +54,7 @@ fn custom(class: &Class<'_>, context: &Context<'_>, part: &mut Part) -> Bootstra
 }
 
 fn merged(class: &Class<'_>, family: Family, image: &Image, context: &Context<'_>, part: &mut Part) -> Bootstrap {
-    let (input, user_data, setting) = (class.object.input, class.at("userData"), class.place("userData"));
+    let (user_data, setting) = (class.at("userData"), class.place("userData"));
     if let Some(flaw) = misfit("Karpenter", family, image, class.place("amiFamily")) {
         // The user's own part of a MIME document may start the bootstrap that the image does have.
         let has_own = |own: &str| match (family, image.family) {
@@ -77,12 +77,12 @@ fn merged(class: &Class<'_>, family: Family, image: &Image, context: &Context<'_
         Family::Bottlerocket => {
             // Karpenter overwrites the settings of the cluster, as EKS does, and the taints.
             let context = Context { eks_adds_bootstrap: true, cluster_name: None, ..context };
-            let bootstrap = Generated::verbatim(input, user_data).judge(&context, &setting, part);
+            let bootstrap = Generated::verbatim(user_data).judge(&context, &setting, part);
             part.flaws.retain(|flaw| flaw.cause != Cause::KubeletConfig || !flaw.message.contains("the taint"));
             bootstrap
         }
         Family::Al2 | Family::Ubuntu | Family::Al2023 => {
-            let mut generated = Generated::mime(input);
+            let mut generated = Generated::mime();
             if let Some(start) = start_of_users_part(class, family, part) {
                 generated.part(start, user_data);
             }
@@ -96,7 +96,7 @@ fn merged(class: &Class<'_>, family: Family, image: &Image, context: &Context<'_
 fn start_of_users_part(class: &Class<'_>, family: Family, part: &mut Part) -> Option<&'static str> {
     let user_data = class.at("userData");
     let text = user_data.text().filter(|text| !text.trim().is_empty())?;
-    let at = |line| class.object.input.place_within(user_data, line);
+    let at = |line| user_data.place_within(line);
     if ["MIME-Version:", "Content-Type:"].iter().any(|header| text.trim_start().starts_with(header)) {
         let Some(problem) = judge_mime_strictly(text) else { return Some("") };
         let flaw = Flaw::of(problem.clone(), at(problem.line.unwrap_or(1)));

@@ -5,14 +5,13 @@ use nodejoin_host::Family;
 use nodejoin_infra::image::{Architecture, Image};
 use nodejoin_infra::model::{Cluster, Flaw, Origin, Part, Place};
 use nodejoin_resources::{Item, Lowering};
-use nodejoin_yaml::Node;
 use serde_json::{Value as Json, json};
 
 use super::selectors::Selector;
 use super::{architecture, bootstrap};
 use crate::Object;
 use crate::blueprint::Blueprint;
-use crate::generated::value;
+use crate::field::Field;
 
 const ENDPOINT: &str = "metadataOptions.httpEndpoint";
 
@@ -42,12 +41,12 @@ impl<'i> Class<'i> {
         Self { object: provisioner, root: "spec.provider" }
     }
 
-    pub(super) fn at(&self, path: &str) -> &'i Node {
-        self.object.at(self.root).at(path)
+    pub(super) fn at(&self, path: &str) -> Field<'i> {
+        Field::of(self.object, self.root).at(path)
     }
 
     pub(super) fn place(&self, path: &str) -> Place {
-        self.object.place(&format!("{}.{path}", self.root))
+        self.at(path).place()
     }
 
     pub(super) fn is_alpha(&self) -> bool {
@@ -59,7 +58,7 @@ impl<'i> Class<'i> {
     }
 
     pub(super) fn alias(&self) -> Option<&'i str> {
-        self.at("amiSelectorTerms").items().iter().find_map(|term| term.get("alias").text())
+        self.at("amiSelectorTerms").items().find_map(|term| term.get("alias").text())
     }
 
     /// The family that Karpenter writes user data for. `None` for `Custom`.
@@ -70,7 +69,7 @@ impl<'i> Class<'i> {
 
     /// Adds it with the arguments of a launch template, and its selectors.
     pub(super) fn draw(&self, blueprint: &mut Blueprint) {
-        let volume = |volume: &Node| {
+        let volume = |volume: Field<'_>| {
             let size = volume.at("ebs.volumeSize").text().and_then(|size| size.strip_suffix("Gi"));
             json!({"device_name": volume.get("deviceName").text(), "ebs": {"volume_size": size}})
         };
@@ -80,11 +79,11 @@ impl<'i> Class<'i> {
             "subnet_terms": self.terms(Selector::Subnet),
             "group_terms": self.terms(Selector::Group),
             "image_id": if let [only] = &images[..] { &only["id"] } else { &Json::Null },
-            "role": value(self.at("role")),
-            "iam_instance_profile": value(self.at("instanceProfile")).or(default_profile),
+            "role": self.at("role").value(),
+            "iam_instance_profile": self.at("instanceProfile").value().or(default_profile),
             "associate_public_ip_address": self.at("associatePublicIPAddress").flag(),
             "metadata_options": {"http_endpoint": self.at(ENDPOINT).text()},
-            "block_device_mappings": self.at("blockDeviceMappings").items().iter().map(volume).collect::<Json>(),
+            "block_device_mappings": self.at("blockDeviceMappings").items().map(volume).collect::<Json>(),
         });
         let _ = blueprint
             .add("karpenter node class", &self.object.address(), &self.object.place("kind"), &attributes)
@@ -109,8 +108,7 @@ impl<'i> Class<'i> {
         let images = self.images(lowering, &lowering.model.clusters[cluster]);
         part.flaws.extend(pool.and_then(|pool| architecture::flaw(pool, &images)));
         let bootstrap = bootstrap::judge(self, &images, &lowering.model.clusters[cluster], &mut part);
-        let volumes = self.at("blockDeviceMappings").items();
-        if volumes.iter().any(|volume| volume.at("ebs.kmsKeyID").is_set()) {
+        if self.at("blockDeviceMappings").items().any(|volume| volume.at("ebs.kmsKeyID").is_set()) {
             part.assumptions
                 .push(format!("the volume key of {}, taken to be open to Karpenter's controller", item.name));
         }

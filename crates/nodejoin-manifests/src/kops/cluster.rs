@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::network::Network;
 use crate::blueprint::allowing;
-use crate::installed::{Api, ControlPlane, Field, Installation, Plugin};
+use crate::field::Field;
+use crate::installed::{Api, ControlPlane, Installation, Plugin};
 
 pub(super) struct Cluster<'i> {
     pub(super) spec: Field<'i>,
@@ -50,11 +51,13 @@ impl<'i> Cluster<'i> {
         };
         let images = store(assets.at("containerRegistry").or(assets.at("containerProxy")), &[".dkr.ecr."]);
         let has_mirrors = spec.at("containerd.registryMirrors").is_set();
+        let state = spec.at("configBase").or(spec.at("configStore.base")).known();
+        let usual = Installer::new(Tool::Kops, duty);
         Installer {
             files: store(assets.at("fileRepository"), &["s3://", "/s3.", "/s3-", ".s3.", ".s3-"]),
             images: if images == Store::Public && has_mirrors { Store::Mirror } else { images },
             uses_proxy: setting(spec, "egressProxy").is_set(),
-            ..Installer::new(Tool::Kops, duty)
+            ..if state.is_some() { usual.with_state_store(state) } else { usual }
         }
     }
 

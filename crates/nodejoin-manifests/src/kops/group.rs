@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::cluster::Cluster;
 use super::network::{Network, Subnet};
-use super::settings;
-use crate::installed::{Field, Installation, rollout};
+use super::{hooks, settings};
+use crate::field::Field;
+use crate::installed::{Installation, rollout};
 
 const ROLES: [&str; 8] =
     ["Node", "Master", "ControlPlane", "APIServer", "Etcd", "Scheduler", "KubeControllerManager", "Bastion"];
@@ -30,6 +31,7 @@ pub(super) fn add<'a>(
     let (image, size) = (spec.at("image"), spec.at("minSize").parsed().unwrap_or(default_size));
     let (type_field, types) = instance_types(spec);
     let mut flaws = settings::flaws(cluster, spec, duty);
+    flaws.extend(hooks::flaws(cluster.spec, spec, duty));
     let subnets = cluster.network.as_ref().map(|network| subnets(network, spec, name, &mut flaws)).unwrap_or_default();
     let is_ipv6 = cluster.network.as_ref().is_some_and(|network| network.is_ipv6);
     let public_address = spec.at("associatePublicIp").or(spec.at("associatePublicIP"));

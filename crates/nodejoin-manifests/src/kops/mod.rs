@@ -2,6 +2,7 @@
 
 mod cluster;
 mod group;
+mod hooks;
 mod network;
 mod settings;
 mod wording;
@@ -9,7 +10,8 @@ mod wording;
 use nodejoin_resources::Source;
 
 use self::cluster::Cluster;
-use crate::installed::{Field, Installation, objects};
+use crate::field::Field;
+use crate::installed::{Installation, objects};
 use crate::{Input, Kind, Object, ReadError};
 
 const KINDS: [Kind; 4] = [

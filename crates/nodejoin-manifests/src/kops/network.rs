@@ -6,7 +6,7 @@ use nodejoin_infra::model::Flaw;
 
 use super::cluster::setting;
 use crate::blueprint::{Blueprint, Egress};
-use crate::installed::Field;
+use crate::field::Field;
 use crate::installed::ranges::{Range, subnet_flaws};
 
 const TYPES: [&str; 4] = ["Public", "Private", "Utility", "DualStack"];

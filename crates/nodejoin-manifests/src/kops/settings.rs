@@ -6,7 +6,8 @@ use nodejoin_host::KubernetesVersion;
 use nodejoin_infra::model::{Duty, Flaw};
 
 use super::cluster::Cluster;
-use crate::installed::{Field, kubelet};
+use crate::field::Field;
+use crate::kubelet;
 
 /// The fields that become flags which some kubelet has dropped.
 const FLAGS: [(&str, &str); 17] = [

@@ -9,7 +9,8 @@ use nodejoin_resources::{Item, Source};
 use nodejoin_yaml::Node;
 
 use self::user_data::Configs;
-use crate::installed::{Field, Installation};
+use crate::field::Field;
+use crate::installed::Installation;
 use crate::{Input, ReadError, template};
 
 /// With `clusterName`, any of these marks the file.

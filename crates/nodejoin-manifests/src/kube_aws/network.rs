@@ -4,8 +4,9 @@ use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_infra::model::Flaw;
 
 use crate::blueprint::{Blueprint, Egress};
+use crate::field::Field;
+use crate::installed::locate;
 use crate::installed::ranges::{Range, subnet_flaws};
-use crate::installed::{Field, locate};
 
 const VPC_CIDR: &str = "10.0.0.0/16";
 const INSTANCE_CIDR: &str = "10.0.0.0/24";

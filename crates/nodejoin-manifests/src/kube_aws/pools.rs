@@ -9,7 +9,9 @@ use super::network::{Network, Subnet};
 use super::user_data::{self, Configs};
 use crate::Input;
 use crate::blueprint::allowing;
-use crate::installed::{Api, ControlPlane, Field, Installation, Plugin, kubelet};
+use crate::field::Field;
+use crate::installed::{Api, ControlPlane, Installation, Plugin};
+use crate::kubelet;
 
 struct Cluster<'i> {
     root: Field<'i>,

@@ -45,6 +45,12 @@ impl Tags {
         self.0.iter().any(|(key, _)| key == UNKNOWN)
     }
 
+    /// Whether any is one that only nodes are given.
+    pub(super) fn are_of_nodes(&self) -> bool {
+        let marks = ["kubernetes.io/cluster/", "k8s.io/cluster-autoscaler/", "eks:cluster-name", "KubernetesCluster"];
+        marks.into_iter().any(|mark| self.after(mark).is_some())
+    }
+
     /// The tool that made the instances, its name for their cluster, and its word for their role.
     pub(super) fn maker(&self) -> Option<(Tool, &str, &str)> {
         if let Some(cluster) = self.after(&format!("{CLUSTER_API}cluster/")) {
@@ -69,7 +75,10 @@ pub(super) fn installer(tool: Tool, role: &str, user_data: &[u8]) -> Option<Inst
     let script = String::from_utf8_lossy(user_data);
     let marks = [("secretsmanager", Vault::SecretsManager), ("get-parameter", Vault::ParameterStore)];
     let vault = marks.into_iter().find(|(mark, _)| tool == Tool::ClusterApi && script.contains(mark));
-    let usual = Installer::new(tool, duty);
+    let mut usual = Installer::new(tool, duty);
+    if tool == Tool::Kops {
+        usual = usual.with_state_store(script.lines().find_map(|line| line.trim().strip_prefix("ConfigBase: ")));
+    }
     let uses_proxy = script.to_lowercase().contains("https_proxy=");
     Some(Installer { vault: vault.map(|(_, vault)| vault).or(usual.vault), uses_proxy, ..usual })
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use nodejoin_host::{Context, KubernetesVersion, judge_user_data};
+use nodejoin_core::SubjectKind;
+use nodejoin_host::{Context, KubernetesVersion, decode_user_data, judge_user_data};
 use nodejoin_infra::image::Image;
-use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Pool, PoolKind, Presence, Tool};
+use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Part, Pool, PoolKind, Presence, Tool};
 
 use super::installer::{Tags, installer};
 use super::launch::{Images, image_id, profile, user_data};
@@ -125,7 +126,11 @@ impl<'w> Lowering<'w> {
             }
             _ => match self.cluster_to_join(item, &user_data, &image, tags.cluster()) {
                 Some(cluster) => (cluster, None),
-                None => return may_be_node.then(|| self.unseen_pool(item)),
+                None if may_be_node => return Some(self.unseen_pool(item)),
+                None => {
+                    self.model.parts.extend(unfamiliar_nodes(item, &tags, &user_data));
+                    return None;
+                }
             },
         };
         let subnets =
@@ -216,6 +221,16 @@ impl<'w> Lowering<'w> {
         let origin = implied(&item.origin(), "Auto Mode");
         self.model.pools.push(Pool { origin, subnets, role, launch, ..bare_pool(item, PoolKind::AutoMode, cluster) });
     }
+}
+
+/// Instances that join by means of which nothing is known, and so have no known needs.
+fn unfamiliar_nodes(item: Item<'_>, tags: &Tags, user_data: &[u8]) -> Option<Part> {
+    let script = decode_user_data(user_data).unwrap_or_default();
+    let joins = ["kubelet", "kubeadm join", "kubeadm init"].into_iter().any(|word| script.contains(word));
+    // A bastion may carry the cluster's tag too.
+    let is_tagged = item.kind() != "aws_instance" && tags.are_of_nodes();
+    let doubt = format!("how the instances of {} join: neither their image nor their bootstrap is known", item.name);
+    (joins || is_tagged).then(|| Part { doubts: vec![doubt], ..Part::new(SubjectKind::Pool, item.name, &[]) })
 }
 
 fn bare_pool(item: Item<'_>, kind: PoolKind, cluster: Id<Cluster>) -> Pool {

@@ -156,6 +156,11 @@ impl Lowering<'_> {
         let is_gateway_endpoint = |endpoint: &_| matches!(self.model.endpoints[*endpoint].kind, EndpointKind::Gateway);
         let can_only_be_internet =
             *id == Value::Unknown && self.lacks_sources && self.of_kind("aws_vpn_gateway").is_empty();
+        if let Some(gateway) = self.gateways.get(text).filter(|gateway| gateway.get("vpc_id") == Value::Null)
+            && self.of_kind("aws_internet_gateway_attachment").is_empty()
+        {
+            return Target::Detached(gateway.origin());
+        }
         match self.endpoints.get(text).filter(is_gateway_endpoint) {
             Some(endpoint) => Target::GatewayEndpoint(endpoint),
             None if text == "local" => Target::Local,

@@ -113,3 +113,9 @@ fn what_cannot_be_read_is_refused_or_skipped_by_name() {
     let report = check_files(&files, &["."]).json();
     assert!(report["verdict"] == "pass" && report["unchecked"].to_string().contains("chart.yaml:5: a template"));
 }
+
+#[test]
+fn map_roles_must_be_under_data() {
+    let text = changed(AWS_AUTH, "  mapRoles", "mapRoles");
+    assert_eq!(judged(&[("a.yaml", &text)], &[]), ["fail", "register.unauthorized at mapRoles: |"]);
+}

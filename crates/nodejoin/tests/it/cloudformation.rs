@@ -151,3 +151,9 @@ fn expansion_has_limits() {
         assert!(outcome.status == 2 && outcome.stderr.contains(problem), "{problem}: {}", outcome.stderr);
     }
 }
+
+#[test]
+fn a_parameter_is_refused_without_a_template() {
+    let outcome = check(crate::aws_auth::AWS_AUTH, &["--parameter", "Key=hunter2"]);
+    assert_eq!(outcome.stderr, "nodejoin: --parameter: no input is a CloudFormation template\n");
+}

@@ -172,3 +172,18 @@ fn managed_pools() {
         (&[("m5.large", "m7g.large\n  amiType: AL2023_ARM_64_STANDARD")], "pass", ""),
     ]);
 }
+
+#[test]
+fn files_commands_and_the_runtimes_socket() {
+    let with = |more: &str| format!("      {more}\n      joinConfiguration:\n");
+    let (join, arguments) = ("      joinConfiguration:\n", "          kubeletExtraArgs:\n");
+    let file = "files:\n      - path: /etc/systemd/system/kubelet.service.d/20-a.conf\n        content: |\n          \
+                [Service]\n          ExecStart=/usr/bin/kubelet";
+    let socket = format!("          criSocket: /var/run/dockershim.sock\n{arguments}");
+    healthy().expect(&[
+        (&[(join, &with(file))], "fail services.dependency-dead", "ExecStart"),
+        (&[(join, &with(file)), ("[Service]", "[Service]\n          ExecStart=")], "pass", ""),
+        (&[(join, &with("preKubeadmCommands: [iptables -F]"))], "pass services.iptables-lock?", "iptables"),
+        (&[(arguments, &socket)], "fail services.runtime", "dockershim"),
+    ]);
+}

@@ -1,5 +1,7 @@
 //! `check` on Karpenter's node classes and pools.
 
+use serde_json::json;
+
 use crate::aws_auth::AWS_AUTH;
 use crate::eksctl::config;
 use crate::support::check_files;
@@ -159,4 +161,64 @@ fn it_selects_the_subnets_and_the_role_of_the_cluster_beside_it() {
     let other = with(&changed(&class, "discovery: demo", "discovery: prod"), "");
     assert_eq!(other, ["fail", "launch.bad-template at - tags: {karpenter.sh/discovery: prod}"]);
     assert_eq!(with(CLASS, "")[0], "undetermined");
+}
+
+#[test]
+fn beside_a_template_it_meets_that_network_and_those_entries() {
+    let tags = "      Tags: [{Key: karpenter.sh/discovery, Value: demo}]\n";
+    let tagged = ["      CidrBlock: 10.0.64.0/20\n", "      GroupDescription: Workers\n"];
+    let healthy = include_str!("../manifests/cfn-582-b/input/template.yaml");
+    let template = tagged.iter().fold(healthy.to_owned(), |text, line| changed(&text, line, &format!("{line}{tags}")));
+    let template = changed(
+        &template,
+        "      ManagedPolicyArns:\n        - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSW",
+        "      RoleName: nodes\n      ManagedPolicyArns:\n        - !Sub arn:${AWS::Partition}:iam::aws:policy/AmazonEKSW",
+    );
+    let with = |template: &str| judged(&[("class.yaml", CLASS), ("template.yaml", template)], &[]);
+    assert_eq!(with(&template), ["fail", "api.unreachable at Cluster:"]);
+    let access = "        EndpointPrivateAccess: true\n";
+    let admitted =
+        changed(&template, access, &format!("{access}        SecurityGroupIds: [!Ref EndpointSecurityGroup]\n"));
+    assert_eq!(with(&admitted), ["pass"]);
+}
+
+#[test]
+fn beside_terraform_its_role_must_be_let_in() {
+    let tags = json!({"karpenter.sh/discovery": "demo"});
+    let resource = |kind: &str, values| json!({"address": format!("{kind}.a"), "mode": "managed", "type": kind, "name": "a", "values": values});
+    let arn = "arn:aws:iam::111122223333:role/nodes";
+    let everything = json!([{"protocol": "-1", "cidr_blocks": ["0.0.0.0/0"]}]);
+    let network = json!([{"subnet_ids": ["subnet-1"], "endpoint_public_access": true}]);
+    let policies = ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"];
+    let policies = policies.map(|name| format!("arn:aws:iam::aws:policy/{name}"));
+    let with = |kind: &str| {
+        let resources = [
+            resource("aws_vpc", json!({"id": "vpc-1", "cidr_block": "10.0.0.0/16", "enable_dns_hostnames": true})),
+            resource(
+                "aws_subnet",
+                json!({"id": "subnet-1", "vpc_id": "vpc-1", "map_public_ip_on_launch": true, "tags": tags}),
+            ),
+            resource(
+                "aws_route_table",
+                json!({"id": "rtb-1", "vpc_id": "vpc-1", "route": [{"cidr_block": "0.0.0.0/0", "gateway_id": "igw-1"}]}),
+            ),
+            resource("aws_route_table_association", json!({"subnet_id": "subnet-1", "route_table_id": "rtb-1"})),
+            resource(
+                "aws_security_group",
+                json!({"id": "sg-1", "vpc_id": "vpc-1", "egress": everything, "tags": tags}),
+            ),
+            resource(
+                "aws_iam_role",
+                json!({"id": "nodes", "name": "nodes", "arn": arn, "managed_policy_arns": policies}),
+            ),
+            resource(
+                "aws_eks_cluster",
+                json!({"id": "demo", "name": "demo", "arn": "arn:aws:eks:eu-west-1:111122223333:cluster/demo", "vpc_config": network, "access_config": [{"authentication_mode": "API"}]}),
+            ),
+            resource("aws_eks_access_entry", json!({"cluster_name": "demo", "principal_arn": arn, "type": kind})),
+        ];
+        let state = json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": resources}}});
+        check_files(&[("class.yaml", CLASS), ("state.json", &state.to_string())], &["."]).answer()
+    };
+    assert_eq!([with("EC2_LINUX"), with("STANDARD")], ["pass", "register.unauthorized"]);
 }

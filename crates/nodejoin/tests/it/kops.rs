@@ -131,3 +131,29 @@ fn its_groups_are_known_by_their_tags_in_any_input() {
     let state = json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": resources}}});
     assert_eq!(check_files(&[("state.json", state.to_string())], &["."]).answer(), "network.download");
 }
+
+#[test]
+fn hooks_and_files_get_the_rules_for_units() {
+    let hook = "  hooks:\n  - name: rules\n    manifest: |\n      Type=oneshot\n      ExecStart=/sbin/iptables -F\n";
+    let file = "  fileAssets:\n  - path: /etc/systemd/system/kubelet.service.d/a.conf\n    content: |\n      \
+                [Service]\n      ExecStart=/usr/local/bin/kubelet\n";
+    healthy().expect(&[
+        (&[(GROUP, hook)], "pass services.iptables-lock?", "iptables -F"),
+        (&[(GROUP, hook), ("iptables -F", "iptables -w -F")], "pass", ""),
+        (&[(GROUP, hook), ("name: rules", "roles: [Master]")], "pass", ""),
+        (&[(CLUSTER, file)], "fail services.dependency-dead", "ExecStart"),
+    ]);
+}
+
+#[test]
+fn only_a_state_store_in_s3_must_be_readable() {
+    let deny = |bucket| {
+        let statement = json!([{"Effect": "Deny", "Action": "s3:*", "Resource": format!("arn:aws:s3:::{bucket}/*")}]);
+        format!("  additionalPolicies:\n    master: '{statement}'\n")
+    };
+    healthy().expect(&[
+        (&[(CLUSTER, &deny("example-kops-state"))], "fail iam.denied", "additionalPolicies"),
+        (&[(CLUSTER, &deny("payroll"))], "pass", ""),
+        (&[(CLUSTER, &deny("example-kops-state")), ("s3://", "memfs://")], "pass", ""),
+    ]);
+}

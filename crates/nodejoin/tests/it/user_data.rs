@@ -85,3 +85,9 @@ fn a_template_is_refused_by_name() {
     let outcome = check_files(&[("user-data.tpl", "%{ if on ~}\n#!/bin/bash\n%{ endif ~}\n")], &["."]);
     assert!(outcome.status == 2 && outcome.stderr.contains("user-data.tpl:1: a template"), "{}", outcome.stderr);
 }
+
+#[test]
+fn a_cloud_config_with_a_broken_first_line_is_still_found() {
+    let text = "# cloud-config\nruncmd:\n  - /etc/eks/bootstrap.sh demo\n";
+    assert_eq!(crate::verdict::judged(&[("a.yaml", text)], &[]), ["fail", "userdata.unreadable at # cloud-config"]);
+}

@@ -18,6 +18,8 @@ pub(super) struct Provisions {
     pub(super) masked: Vec<(String, u64)>,
     pub(super) is_ignition: bool,
     pub(super) has_units: bool,
+    /// Whether it has links or takes in other documents, either of which may enable a unit.
+    pub(super) may_enable_more: bool,
 }
 
 impl Provisions {
@@ -27,6 +29,11 @@ impl Provisions {
         let script = |node: &Node| Some(Script { text: node.text()?.to_owned(), line: line(node) });
         let ignition = root.at("systemd.units").items();
         self.is_ignition |= !ignition.is_empty() || root.get("storage").is_set();
+        self.may_enable_more |= root
+            .at("ignition.config")
+            .entries()
+            .any(|(_, more)| !more.items().is_empty() || more.get("source").is_set())
+            || root.at("storage.links").is_set();
         for unit in root.at("coreos.units").items().iter().chain(ignition) {
             let Some(name) = unit.get("name").text() else { continue };
             self.has_units = true;

@@ -23,8 +23,8 @@ pub(crate) struct Outcome {
     pub(crate) has_own_kubelet: bool,
 }
 
-/// Judges a file of user data, of which nothing else is known.
-pub(crate) fn judge_alone(name: &str, text: &str) -> Vec<Problem> {
+/// Judges the units and iptables commands in a file of user data, of which nothing else is known.
+pub fn judge_alone(name: &str, text: &str) -> Vec<Problem> {
     judge(name, text, &Startup::of(&document(text)), &Context::default()).problems
 }
 
@@ -60,6 +60,7 @@ pub(crate) fn judge(name: &str, text: &str, startup: &Startup<'_>, context: &Con
     let judge = Judge::new(&system, &sources);
     let mut problems = judge.problems(context.kubernetes);
     problems.extend(source.deadlock(machine, &judge));
+    problems.extend(judge.unstarted_kubelet().filter(|_| !has_gaps(&with_holes(text)) && !provisions.may_enable_more));
     let hasty: Vec<_> = machine.started.iter().filter(|started| iptables::gives_up(started)).collect();
     if let Some(first) = hasty.first().filter(|_| !system.has_nftables) {
         let lines = hasty.iter().map(|started| source.place(started.line));

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod cycles;
+mod enabling;
 pub(super) mod iptables;
 mod loading;
 mod restarts;

@@ -32,6 +32,16 @@ impl<'i> Field<'i> {
         Self { node: self.node.at(path), line: if nearest > 0 { nearest } else { self.line }, ..self }
     }
 
+    /// The value under one key, which may have dots.
+    pub(crate) fn get(self, key: &str) -> Self {
+        let node = self.node.get(key);
+        Self { node, line: if node.line > 0 { node.line } else { self.line }, ..self }
+    }
+
+    pub(crate) fn node(self) -> &'i Node {
+        self.node
+    }
+
     /// This one, unless only the other is set.
     pub(crate) fn or(self, other: Self) -> Self {
         if !self.is_set() && other.is_set() { other } else { self }
@@ -42,19 +52,24 @@ impl<'i> Field<'i> {
         self.node.is_set() && self.node.text() != Some("")
     }
 
-    /// As it is written, variables and all; empty if it is not.
+    /// As it is written, variables and all.
+    pub(crate) fn text(self) -> Option<&'i str> {
+        self.node.text().filter(|text| !text.is_empty())
+    }
+
+    /// The same, or else nothing.
     pub(crate) fn spelling(self) -> &'i str {
-        self.node.text().unwrap_or_default()
+        self.text().unwrap_or_default()
     }
 
     /// Its text, with a hole for each variable.
     pub(crate) fn value(self) -> Option<String> {
-        self.node.text().filter(|text| !text.is_empty()).map(with_holes)
+        self.text().map(with_holes)
     }
 
     /// Its text, unless a variable has yet to be filled in.
     pub(crate) fn known(self) -> Option<&'i str> {
-        self.node.text().filter(|text| !text.is_empty() && !has_holes(&with_holes(text)))
+        self.text().filter(|text| !has_holes(&with_holes(text)))
     }
 
     pub(crate) fn parsed<T: FromStr>(self) -> Option<T> {
@@ -84,6 +99,11 @@ impl<'i> Field<'i> {
 
     pub(crate) fn place(self) -> Place {
         self.input.place(self.line)
+    }
+
+    /// A line of its text, counted from 1.
+    pub(crate) fn place_within(self, line: u64) -> Place {
+        self.input.place_within(self.node, line)
     }
 
     pub(crate) fn blocker(self, cause: Cause, message: String, fix: impl Into<String>) -> Flaw {

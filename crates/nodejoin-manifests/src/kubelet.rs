@@ -4,7 +4,7 @@ use nodejoin_core::Cause;
 use nodejoin_host::{KubernetesVersion, judge_kubelet_flag};
 use nodejoin_infra::model::Flaw;
 
-use super::Field;
+use crate::field::Field;
 
 /// The flaws of `--name=value`, which `field` asks for.
 pub(crate) fn flag(field: Field<'_>, name: &str, value: &str, version: Option<KubernetesVersion>) -> Vec<Flaw> {

@@ -1,0 +1,26 @@
+//! TOML in user data.
+
+use nodejoin_core::symbolic;
+use toml::Table;
+
+use super::{SyntaxError, without_gaps};
+
+pub(crate) fn parse(text: &str) -> Result<Table, SyntaxError> {
+    let source: String = without_gaps(text).lines().map(quote_bare_hole).collect();
+    source.parse().map_err(|error: toml::de::Error| {
+        let before = error.span().and_then(|span| source.get(..span.start)).unwrap_or_default();
+        SyntaxError::new(error.message(), text, before.matches('\n').count())
+    })
+}
+
+/// Makes a string of a hole that stands for a whole value, as in `cluster-dns-ip = ${addresses}`.
+fn quote_bare_hole(line: &str) -> String {
+    match line.split_once('=') {
+        Some((key, value))
+            if symbolic::has_holes(value) && !value.contains(['"', '\'']) && !key.contains(['[', '{']) =>
+        {
+            format!("{key}= '{}'\n", value.trim())
+        }
+        _ => format!("{line}\n"),
+    }
+}
