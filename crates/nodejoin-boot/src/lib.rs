@@ -3,7 +3,7 @@
 //! `decide` is pure, `host` does the I/O, and the rest joins them.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
-#![cfg(unix)]
+#![cfg(target_os = "linux")]
 
 mod agent;
 mod decide;

@@ -1,9 +1,11 @@
 //! The command line. Commands, flags and exit statuses are public: they may be added to, never changed.
 
-#[cfg(all(unix, feature = "cloud"))]
+#[cfg(all(target_os = "linux", feature = "cloud"))]
 mod boot;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
@@ -11,12 +13,12 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use nodejoin_infra::Ignore;
 use nodejoin_infra::image::Image;
 
-#[cfg(all(unix, feature = "cloud"))]
+#[cfg(all(target_os = "linux", feature = "cloud"))]
 pub(crate) use self::boot::Boot;
 
 /// Says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = HELP)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -31,8 +33,8 @@ pub(crate) enum Command {
     #[command(after_help = CHECK_HELP)]
     Check(Check),
     /// On a node: heal its boot, and say why if it cannot join
-    #[cfg(all(unix, feature = "cloud"))]
-    #[command(subcommand)]
+    #[cfg(all(target_os = "linux", feature = "cloud"))]
+    #[command(subcommand, after_help = boot::HELP)]
     Boot(Boot),
     /// Save what `why` and `check` would ask of a live cluster, with secrets redacted
     #[cfg(feature = "cloud")]
@@ -41,7 +43,28 @@ pub(crate) enum Command {
     /// List the causes, or show the manual page of one
     #[command(after_help = EXPLAIN_HELP)]
     Explain(Explain),
+    /// Print a shell's completions
+    #[command(after_help = COMPLETIONS_HELP)]
+    Completions {
+        /// The shell that will read them
+        shell: clap_complete::Shell,
+    },
+    /// Write a man page for each command
+    #[command(after_help = MAN_HELP)]
+    Man {
+        /// Where the pages go; it is made if need be
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
+
+const HELP: &str = "\
+Examples:
+  nodejoin check plan.json
+  journalctl -b | nodejoin why -
+  nodejoin explain register.unauthorized
+
+Exit status: 0 pass, 1 fail, 2 nodejoin could not do its job, 3 undetermined";
 
 const WHY_HELP: &str = "\
 Examples:
@@ -74,13 +97,23 @@ Examples:
   nodejoin explain
   nodejoin explain register.unauthorized";
 
+const COMPLETIONS_HELP: &str = "\
+Examples:
+  nodejoin completions bash > ~/.local/share/bash-completion/completions/nodejoin
+  nodejoin completions fish > ~/.config/fish/completions/nodejoin.fish
+  nodejoin completions zsh > /usr/local/share/zsh/site-functions/_nodejoin";
+
+const MAN_HELP: &str = "\
+Examples:
+  nodejoin man ~/.local/share/man/man1 && man nodejoin-check";
+
 #[derive(Args)]
 pub(crate) struct Why {
     /// Logs, bundles or folders in any form, a snapshot, or a plan or state beside logs; - reads standard input
     #[arg(required = true, value_name = "PATH")]
     pub(crate) paths: Vec<PathBuf>,
     /// Diagnose this machine, from its logs and a few probes; needs root
-    #[cfg(all(unix, feature = "cloud"))]
+    #[cfg(all(target_os = "linux", feature = "cloud"))]
     #[arg(long, conflicts_with_all = ["paths", "config", "live"])]
     pub(crate) local: bool,
     /// How to print the report

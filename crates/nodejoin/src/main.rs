@@ -19,11 +19,13 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Why(arguments) => command::why::run(&arguments),
         Command::Check(arguments) => command::check::run(&arguments),
-        #[cfg(all(unix, feature = "cloud"))]
+        #[cfg(all(target_os = "linux", feature = "cloud"))]
         Command::Boot(command) => command::boot::run(&command),
         #[cfg(feature = "cloud")]
         Command::Snapshot(arguments) => command::live::snapshot(&arguments),
         Command::Explain(arguments) => command::explain::run(&arguments),
+        Command::Completions { shell } => command::completions::run(shell),
+        Command::Man { folder } => command::man::run(&folder),
     };
     outcome.unwrap_or_else(|error| {
         format!("nodejoin: {error:#}").lines().for_each(output::note);

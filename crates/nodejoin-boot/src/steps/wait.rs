@@ -21,28 +21,33 @@ const LONGEST_TRY: Duration = Duration::from_secs(5);
 #[derive(Clone, Debug, clap::Subcommand)]
 pub enum Condition {
     /// The container runtime's socket accepts a connection
+    #[command(after_help = "Examples:\n  nodejoin boot wait runtime && kubeadm join --config join.yaml")]
     Runtime {
         /// The socket, if it is not the usual one of containerd, CRI-O or cri-dockerd
         socket: Option<PathBuf>,
     },
     /// A systemd unit is active, or has run to a good end
+    #[command(after_help = "Examples:\n  nodejoin boot wait unit containerd.service")]
     Unit {
         /// Such as containerd.service
         unit: String,
     },
     /// A name resolves
+    #[command(after_help = "Examples:\n  nodejoin boot wait name sts.eu-west-1.amazonaws.com")]
     Name {
         /// Such as sts.eu-west-1.amazonaws.com
         #[arg(value_parser = host)]
         host: String,
     },
     /// A TCP port accepts a connection
+    #[command(after_help = "Examples:\n  nodejoin boot wait port api.example.internal:443 --deadline 2m")]
     Port {
         /// Such as api.example.internal:443
         #[arg(value_name = "HOST:PORT", value_parser = host_and_port)]
         address: (String, u16),
     },
     /// This node is Ready
+    #[command(after_help = "Examples:\n  nodejoin boot wait ready --deadline 10m")]
     Ready {
         /// The kubelet's unit, if it is neither kubelet.service nor the snap's
         #[arg(long, value_name = "UNIT")]

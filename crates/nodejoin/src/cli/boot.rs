@@ -13,7 +13,7 @@ pub(crate) enum Boot {
     #[command(after_help = RUN_HELP)]
     Run(Settings),
     /// Wait for the runtime, a unit, a name, a port or the node's readiness
-    #[command(after_help = STEP_HELP)]
+    #[command(after_help = WAIT_HELP)]
     Wait {
         #[command(subcommand)]
         condition: Condition,
@@ -21,7 +21,7 @@ pub(crate) enum Boot {
         step: Step,
     },
     /// Decrypt each *.enc file of a folder through KMS, to the same name without the suffix
-    #[command(after_help = STEP_HELP)]
+    #[command(after_help = DECRYPT_HELP)]
     Decrypt {
         /// Such as /etc/kubernetes/ssl
         #[arg(value_name = "DIR")]
@@ -30,7 +30,7 @@ pub(crate) enum Boot {
         step: Step,
     },
     /// Run a command until it succeeds
-    #[command(after_help = STEP_HELP)]
+    #[command(after_help = RETRY_HELP)]
     Retry {
         #[command(flatten)]
         step: Step,
@@ -42,6 +42,7 @@ pub(crate) enum Boot {
         command: Vec<OsString>,
     },
     /// Install this binary, and a unit that runs the agent at each boot
+    #[command(after_help = INSTALL_HELP)]
     Install {
         #[command(flatten)]
         place: Place,
@@ -52,8 +53,10 @@ pub(crate) enum Boot {
         settings: Settings,
     },
     /// Stop the agent, and remove its unit and binary
+    #[command(after_help = UNINSTALL_HELP)]
     Uninstall(Place),
     /// Print user data that fetches the binary, checks it and starts the agent
+    #[command(after_help = USERDATA_HELP)]
     Userdata {
         #[command(flatten)]
         download: Download,
@@ -72,14 +75,49 @@ pub(crate) struct Step {
     pub(crate) deadline: Duration,
 }
 
+pub(super) const HELP: &str = "\
+Examples:
+  nodejoin boot install --now
+  nodejoin boot wait runtime && kubeadm join --config join.yaml";
+
 const RUN_HELP: &str = "\
+Examples:
+  nodejoin boot run
+  nodejoin boot run --deadline 10m --stack shop-nodes --resource NodeGroup
+
 Exit status: 0 the node is Ready, 1 the deadline ended with a cause, 2 it could not watch or report, 3 the deadline \
 ended without a cause";
 
-const STEP_HELP: &str = "\
+const WAIT_HELP: &str = "\
 Examples:
   nodejoin boot wait runtime && kubeadm join --config join.yaml
+  nodejoin boot wait ready --deadline 10m
+
+Exit status: 0 done, 1 the deadline ended, 2 trying again would not help";
+
+const DECRYPT_HELP: &str = "\
+Examples:
   nodejoin boot decrypt /etc/kubernetes/ssl
+
+Exit status: 0 done, 1 the deadline ended, 2 trying again would not help";
+
+const RETRY_HELP: &str = "\
+Examples:
   nodejoin boot retry --deadline 10m -- /etc/eks/bootstrap.sh my-cluster
 
 Exit status: 0 done, 1 the deadline ended, 2 trying again would not help";
+
+const INSTALL_HELP: &str = "\
+Examples:
+  nodejoin boot install --root /mnt/image
+  nodejoin boot install --now --lifecycle-hook wait-for-ready";
+
+const UNINSTALL_HELP: &str = "\
+Examples:
+  nodejoin boot uninstall
+  nodejoin boot uninstall --root /mnt/image";
+
+const USERDATA_HELP: &str = "\
+Examples:
+  nodejoin boot userdata --url https://assets.example.com/nodejoin \\
+    --sha256 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08 > user-data.txt";

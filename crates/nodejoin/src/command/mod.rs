@@ -1,12 +1,14 @@
 //! One file for each command: it wires readers to rules and rules to output.
 
-#[cfg(all(unix, feature = "cloud"))]
+#[cfg(all(target_os = "linux", feature = "cloud"))]
 pub(crate) mod boot;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod explain;
 mod fix;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
+pub(crate) mod man;
 mod root;
 mod stored;
 pub(crate) mod why;

@@ -21,7 +21,7 @@ use crate::output::{self, Question};
 const LONG_INPUT: u64 = 16 << 20;
 
 pub(crate) fn run(arguments: &Why) -> anyhow::Result<ExitCode> {
-    #[cfg(all(unix, feature = "cloud"))]
+    #[cfg(all(target_os = "linux", feature = "cloud"))]
     if arguments.local {
         return print(&nodejoin_boot::diagnose()?, arguments);
     }

@@ -4,7 +4,7 @@
 
 mod aws_auth;
 mod bad_input;
-#[cfg(all(unix, feature = "cloud"))]
+#[cfg(all(target_os = "linux", feature = "cloud"))]
 mod boot;
 mod bundles;
 mod cases;
@@ -18,6 +18,7 @@ mod eksctl;
 mod fix;
 mod formats;
 mod forms;
+mod install;
 mod karpenter;
 mod kops;
 mod kube_aws;
