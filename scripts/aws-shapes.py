@@ -17,7 +17,6 @@ XML_SERVICES = {
     "CLOUD_FORMATION": "cloudformation",
     "EC2": "ec2",
     "IAM": "iam",
-    "STS": "sts",
 }
 SCALARS = {"boolean": "boolean", "integer": "number", "long": "number", "float": "number", "double": "number"}
 

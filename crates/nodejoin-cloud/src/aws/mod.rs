@@ -33,5 +33,5 @@ mod xml;
 pub use client::{Reader, Writer};
 pub use error::{Error, ErrorKind};
 pub use operation::{Read, Write};
-pub use service::{AUTO_SCALING, CLOUD_FORMATION, CLOUD_TRAIL, EC2, EKS, IAM, KMS, LOGS, SSM, STS, Service};
+pub use service::{AUTO_SCALING, CLOUD_FORMATION, CLOUD_TRAIL, EC2, EKS, IAM, KMS, LOGS, Service};
 pub use session::AwsOptions;

@@ -55,10 +55,6 @@ pub const IAM: Service = service("iam", "IAM", Protocol::Query { version: "2010-
 pub const KMS: Service = service("kms", "KMS", Protocol::Json { target: "TrentService" }, "NextMarker");
 /// The log store that holds EKS's control plane logs.
 pub const LOGS: Service = service("logs", "CloudWatch Logs", Protocol::Json { target: "Logs_20140328" }, "nextToken");
-/// Systems Manager.
-pub const SSM: Service = service("ssm", "SSM", Protocol::Json { target: "AmazonSSM" }, "NextToken");
-/// STS.
-pub const STS: Service = service("sts", "STS", Protocol::Query { version: "2011-06-15" }, "NextToken");
 
 struct Partition {
     /// How the names of its regions start.
@@ -103,7 +99,7 @@ mod tests {
             (IAM, "eu-west-1", "iam.amazonaws.com", "us-east-1"),
             (EKS, "cn-northwest-1", "eks.cn-northwest-1.amazonaws.com.cn", "cn-northwest-1"),
             (IAM, "cn-northwest-1", "iam.cn-north-1.amazonaws.com.cn", "cn-north-1"),
-            (STS, "us-gov-east-1", "sts.us-gov-east-1.amazonaws.com", "us-gov-east-1"),
+            (KMS, "us-gov-east-1", "kms.us-gov-east-1.amazonaws.com", "us-gov-east-1"),
             (IAM, "us-gov-east-1", "iam.us-gov.amazonaws.com", "us-gov-west-1"),
         ] {
             assert_eq!(service.endpoint(region), (format!("https://{host}"), signed_for));

@@ -136,7 +136,7 @@ fn an_instance_that_was_scaled_in_is_no_failure_and_one_that_ec2_ended_is() {
         let mut sample = Sample::new().with_consoles("");
         let reason = json!({"Code": code, "Message": format!("{code}: ended")});
         sample.each_instance("batch", |own| {
-            (own["State"]["Name"], own["StateReason"]) = ("terminated".into(), reason.clone())
+            (own["State"]["Name"], own["StateReason"]) = ("terminated".into(), reason.clone());
         });
         assert_eq!(sample.why().answer(), answer);
     }
