@@ -25,6 +25,11 @@ fn is_leaving(listed: &Json) -> bool {
     ["Terminat", "Detach", "Warmed"].iter().any(|state| text(&listed["LifecycleState"]).starts_with(state))
 }
 
+/// The instances of a warm pool have their group's tags, and the group lists them only once they leave the pool.
+fn may_be_warm(instance: &Json, group: &Json) -> bool {
+    group["WarmPoolConfiguration"].is_object() && matches!(text(&instance["State"]["Name"]), "pending" | "running")
+}
+
 /// Bastions and lone etcd servers carry the cluster's tag, and never register.
 fn is_no_node(tagged: &Json) -> bool {
     let role = tag(tagged, "sigs.k8s.io/cluster-api-provider-aws/role").or(tag(tagged, "kube-aws:role"));
@@ -101,11 +106,13 @@ fn instances(snapshot: &Snapshot) -> Vec<Member<'_>> {
     let group_of = |own: &Json| tag(own, "aws:autoscaling:groupName").and_then(|name| groups.get(name).copied());
     let mut found: BTreeMap<_, _> =
         described.iter().map(|(&id, &own)| (id, (own, group_of(own).unwrap_or(NULL)))).collect();
+    found.retain(|_, (own, group)| snapshot.scope.instance.is_some() || !may_be_warm(own, group));
     for (&group, listed) in
         groups.values().flat_map(|group| list(&group["Instances"]).map(move |listed| (group, listed)))
     {
         let id = text(&listed["InstanceId"]);
-        let (own, _) = found.remove(id).unwrap_or((NULL, NULL));
+        let own = described.get(id).copied().unwrap_or(NULL);
+        found.remove(id);
         if !is_leaving(listed)
             || own["State"]["Name"] != "running" && !own.is_null()
             || snapshot.scope.instance.is_some()

@@ -51,6 +51,7 @@ pub(crate) fn standing(member: &Member<'_>, is_due: bool) -> Remark {
         Standing::Ready => ("the node is Ready", of_node()),
         Standing::Unlaunched if member.group.is_object() => ("the group has fewer instances than it wants", of_group()),
         Standing::Unlaunched if member.managed.is_object() => ("the node group has no instances yet", of_eks()),
+        Standing::Ended if !is_due => ("it is still booting; `--watch` waits for it", of_claim()),
         Standing::Unlaunched | Standing::Ended if instance.is_null() => ("the claim has no instance", of_claim()),
         Standing::Unlaunched | Standing::Ended => ("the instance has ended", of_ec2()),
         _ if !is_due => ("it is still booting; `--watch` waits for it", of_ec2()),

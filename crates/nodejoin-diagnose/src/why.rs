@@ -128,8 +128,9 @@ impl<'a> Inquiry<'a> {
         }
         let age = member.launched().map(|launched| self.snapshot.taken_at - launched);
         let boot = if member.instance["Platform"] == "windows" { WINDOWS_BOOT } else { LINUX_BOOT };
-        let is_over =
-            self.patience == Patience::Spent || matches!(member.standing, Standing::Ended | Standing::Unlaunched);
+        // A claim names its instance before EC2 lists it, so only time shows that such an instance is gone.
+        let has_ended = member.standing == Standing::Ended && member.instance.is_object();
+        let is_over = self.patience == Patience::Spent || has_ended || member.standing == Standing::Unlaunched;
         case.is_overdue = is_over || age.is_some_and(|age| age >= boot);
         case.has_failed = match member.standing {
             Standing::Unknown => is_over || age.is_some_and(|age| age < SAME_CONFIGURATION),

@@ -23,7 +23,7 @@ pub(crate) fn hear(snapshot: &Snapshot, member: &Member<'_>, rules: &Rules) -> O
         (format!("ec2:GetConsoleOutput {name}"), Vec::from_iter(console)),
         (format!("ec2:DescribeInstances {name}"), vec![text(&member.instance["StateReason"]["Message"]).to_owned()]),
         (format!("autoscaling:DescribeScalingActivities {group}"), activities(snapshot, member, group)),
-        (format!("eks:DescribeNodegroup {}", text(&member.managed["nodegroupName"])), issues(member)),
+        (format!("eks:DescribeNodegroup {}", text(&member.managed["nodegroupName"])), issues(snapshot, member)),
         (format!("kubernetes:nodeclaims {}", text(&member.claim["metadata"]["name"])), claim(member.claim)),
         (format!("kubernetes:nodes {node}"), conditions(member.node)),
         (format!("kubernetes:pods {node}"), pods(snapshot, node)),
@@ -58,13 +58,19 @@ fn activities(snapshot: &Snapshot, member: &Member<'_>, group: &str) -> Vec<Stri
     failed.map(|activity| text(&activity["StatusMessage"]).to_owned()).collect()
 }
 
-/// A running instance has got past the group's troubles with launching, except those that name it or its subnet.
-fn issues(member: &Member<'_>) -> Vec<String> {
-    let is_named = |id: &Json| *id == *member.name || *id == member.instance["SubnetId"];
+/// An instance has got past the group's troubles with launching. One that may have joined long ago has only the issues
+/// that name it.
+fn issues(snapshot: &Snapshot, member: &Member<'_>) -> Vec<String> {
+    let is_recent = member.launched().is_some_and(|launched| launched + RECENT > snapshot.taken_at);
+    let may_have_failed = member.standing != Standing::Unknown || is_recent;
     let applies = |issue: &&Json| {
-        member.standing == Standing::Unlaunched
-            || issue["code"] == "AccessDenied"
-            || list(&issue["resourceIds"]).any(is_named)
+        let names = |name: &str| list(&issue["resourceIds"]).any(|id| id == name);
+        let keeps_out = match text(&issue["code"]) {
+            "AccessDenied" => true,
+            "InsufficientFreeAddresses" => false,
+            _ => names(text(&member.instance["SubnetId"])),
+        };
+        member.standing == Standing::Unlaunched || names(&member.name) || (may_have_failed && keeps_out)
     };
     member
         .issues()

@@ -38,8 +38,8 @@ pub(super) fn extend(snapshot: &Snapshot, records: &[Record], lowering: &mut Low
         referred.sort();
         referred.dedup();
         let mut part = Part::new(SubjectKind::Pool, &record.address, &Stage::JOIN_PATH);
-        part.flaws.extend(referred.iter().filter_map(|reference| gone(snapshot, reference)).map(|what| {
-            flaw(Cause::BadTemplate, format!("{} launches with {what}", record.address), "Give it one that exists.")
+        part.flaws.extend(referred.iter().filter_map(|reference| gone(snapshot, reference)).map(|(cause, what)| {
+            flaw(cause, format!("{} launches with {what}", record.address), "Give it one that exists.")
         }));
         let role = pool.and_then(|pool| pool.role).map(|role| &*model.roles[role].arn);
         let shut_out = role.and_then(|role| recreated(snapshot, role).or_else(|| unmapped(snapshot, role)));
@@ -54,7 +54,7 @@ pub(super) fn extend(snapshot: &Snapshot, records: &[Record], lowering: &mut Low
     }
 }
 
-fn gone(snapshot: &Snapshot, reference: &Reference) -> Option<String> {
+fn gone(snapshot: &Snapshot, reference: &Reference) -> Option<(Cause, String)> {
     let is_empty =
         |call, about, field| snapshot.reply(call, about).is_some_and(|reply| list(&reply[field]).next().is_none());
     let (is_gone, what) = match reference {
@@ -67,9 +67,11 @@ fn gone(snapshot: &Snapshot, reference: &Reference) -> Option<String> {
             (snapshot.is_absent("iam:GetInstanceProfile", name), format!("the instance profile {name}"))
         }
         Reference::Role(name) => (snapshot.is_absent("iam:GetRole", name), format!("the role {name}")),
+        Reference::Key(id) => (snapshot.is_absent("kms:DescribeKey", id), format!("the volume key {id}")),
         _ => return None,
     };
-    is_gone.then(|| format!("{what}, which does not exist or is no longer shared"))
+    let cause = if matches!(reference, Reference::Key(_)) { Cause::VolumeKey } else { Cause::BadTemplate };
+    is_gone.then(|| (cause, format!("{what}, which does not exist or is no longer shared")))
 }
 
 fn entry_about(snapshot: &Snapshot, role: &str) -> Option<String> {

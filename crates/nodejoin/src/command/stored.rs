@@ -12,9 +12,13 @@ const MOST_BYTES: u64 = 256 << 20;
 /// Enough for the keys that lead a document.
 const HEAD: usize = 256;
 
+/// Where its keys have been sorted, the version is near its end, and it starts with a call to one of these.
+const FIRST_SERVICES: [&str; 3] = ["autoscaling", "cloudtrail", "ec2"];
+
 fn is_snapshot(head: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(head);
-    head.trim_start().starts_with('{') && head.contains("\"nodejoin_snapshot\"")
+    let head: String = String::from_utf8_lossy(head).split_whitespace().collect();
+    let has_answers = |service| head.contains(&format!("\"answers\":{{\"{service}:"));
+    head.starts_with('{') && (head.contains("\"nodejoin_snapshot\"") || FIRST_SERVICES.iter().any(has_answers))
 }
 
 fn parse(bytes: &[u8]) -> anyhow::Result<Snapshot> {

@@ -47,7 +47,9 @@ fn of_files(arguments: &Why, rules: &Rules) -> anyhow::Result<Report> {
     let mut report = match (investigation.conclude(), snapshot) {
         (Some(report), None) if plans.is_empty() => report,
         (Some(report), snapshot) => {
-            nodejoin_diagnose::with_configuration(report, &configuration(&plans, snapshot.as_ref())?)
+            let mut report = nodejoin_diagnose::with_configuration(report, &configuration(&plans, snapshot.as_ref())?);
+            report.unchecked.extend(snapshot.iter().flat_map(Snapshot::failures).map(|(_, note)| Text::new(&note)));
+            report
         }
         (None, Some(snapshot)) if plans.is_empty() => nodejoin_diagnose::why(&snapshot, rules, Patience::WhileBooting),
         (None, None) if plans.is_empty() || !problems.is_empty() => return Err(nothing_readable(&problems)),
@@ -60,7 +62,13 @@ fn of_files(arguments: &Why, rules: &Rules) -> anyhow::Result<Report> {
 /// What `check` says of them.
 fn configuration(plans: &[PathBuf], snapshot: Option<&Snapshot>) -> anyhow::Result<Report> {
     let workspace = Workspace::take(&mut nodejoin_input::files(plans)?)?;
-    Ok(Account::of(snapshot.unwrap_or(&Snapshot::default()), &[]).check(&[&Configuration::new(&workspace)]))
+    let nothing = Snapshot::default();
+    let account = Account::of(snapshot.unwrap_or(&nothing), &[]);
+    let mut report = account.check(&[&Configuration::new(&workspace)]);
+    if snapshot.is_some() {
+        account.temper(&mut report, None);
+    }
+    Ok(report)
 }
 
 /// The bar draws only on a terminal, and clears itself when the closure is dropped.

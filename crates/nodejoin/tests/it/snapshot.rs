@@ -63,11 +63,15 @@ impl Sample {
             .unwrap()
     }
 
-    /// With its version first, as the tool writes it.
     fn text(&self) -> String {
-        let mut rest = self.0.clone();
-        let version = rest.as_object_mut().unwrap().remove("nodejoin_snapshot").unwrap();
-        format!("{{\"nodejoin_snapshot\": {version}, {}", &rest.to_string()[1..])
+        self.0.to_string()
+    }
+
+    fn each_group(&mut self, name: &str, mut change: impl FnMut(&mut Value)) {
+        self.each_reply("autoscaling:DescribeAutoScalingGroups", |reply| {
+            let groups = reply["AutoScalingGroups"].as_array_mut().unwrap().iter_mut();
+            groups.filter(|own| own["AutoScalingGroupName"] == name).for_each(&mut change);
+        });
     }
 
     fn why(&self) -> Outcome {
@@ -181,4 +185,82 @@ fn logs_are_joined_with_a_plan_that_accounts_for_them() {
     let apart = with_plan(&TIME_OUT.replace("EC2: DescribeInstances", "KMS: Decrypt").replace("ec2.", "kms."));
     assert_eq!((files_of(&apart["findings"][0]), &apart["findings"][1]["role"]), (vec!["log"], &json!("warning")));
     assert_eq!(Outcome::of(nodejoin().arg("why").arg(&plan), b"").status, 2);
+}
+
+#[test]
+fn it_is_read_with_its_keys_sorted() {
+    let mut sample = Sample::new();
+    sample.0.sort_all_objects();
+    let text = format!("{:#}", sample.0).replace('\n', "\r\n");
+    assert!(text.find("nodejoin_snapshot") > Some(9000));
+    for bytes in [sample.text().into_bytes(), utf16(&text), format!("\u{feff}{text}").into_bytes()] {
+        assert_eq!(why(&[("a", &bytes)]).json()["nodes"].as_array().unwrap().len(), 5);
+        assert_eq!(check_files(&[("a", &bytes)], &["a"]).answer(), "network.aws-api");
+    }
+}
+
+#[test]
+fn a_running_instance_of_a_warm_pool_is_not_meant_to_be_a_node() {
+    let mut sample = Sample::new();
+    sample.each_group("batch", |group| group["WarmPoolConfiguration"] = json!({"PoolState": "Running"}));
+    assert_eq!(sample.why().answer(), "network.aws-api");
+    sample.each_group("batch", |group| (group["Instances"], group["DesiredCapacity"]) = (json!([]), 0.into()));
+    assert_eq!(sample.why().answer(), "pass");
+}
+
+#[test]
+fn a_group_s_issue_is_not_blamed_for_an_instance_that_got_past_it() {
+    let full = ("InsufficientFreeAddresses", "Amazon AutoScaling was unable to launch instances");
+    let denied = ("AccessDenied", "The aws-auth ConfigMap in your cluster is invalid.");
+    for ((code, message), minutes, answer) in [
+        (full, 30, "network.aws-api"),
+        (full, 600, "undetermined"),
+        (denied, 30, "register.unauthorized"),
+        (denied, 600, "undetermined"),
+    ] {
+        let (mut sample, mut subnet) =
+            (Sample::new().with_consoles("").without_kubernetes().aged(minutes), Value::Null);
+        sample.each_group("batch", |group| {
+            group["Tags"].as_array_mut().unwrap().push(json!({"Key": "eks:nodegroup-name", "Value": "batch"}));
+            subnet = group["VPCZoneIdentifier"].clone();
+        });
+        let issue = json!({"code": code, "message": message, "resourceIds": [subnet]});
+        let managed = json!({"nodegroupName": "batch", "status": "DEGRADED", "health": {"issues": [issue]}});
+        sample.0["answers"]["eks:DescribeNodegroup"] = json!({"batch": {"reply": {"nodegroup": managed}}});
+        assert_eq!(sample.why().answer(), answer, "{code} {minutes}");
+    }
+}
+
+#[test]
+fn a_new_claim_whose_instance_is_not_listed_yet_is_booting() {
+    for (seconds, said) in [(5, "still booting"), (1200, "the claim has no instance")] {
+        let mut sample = Sample::new();
+        let claim = json!({
+            "metadata": {"name": "new", "creationTimestamp": sample.0["taken_at"].as_i64().unwrap() - seconds},
+            "status": {"providerID": "aws:///us-east-1a/i-0123456789abcdef0"},
+        });
+        sample.0["answers"]["kubernetes:nodeclaims"] = json!({"": {"reply": {"items": [claim]}}});
+        assert!(sample.why().stdout.contains(said), "{said}");
+    }
+}
+
+#[test]
+fn a_volume_key_that_is_gone_stops_the_next_node() {
+    for (answer, cause) in [(json!("absent"), "launch.volume-key"), (json!({"failed": "denied"}), "network.aws-api")] {
+        let mut sample = Sample::new();
+        let volumes = json!([{"DeviceName": "/dev/xvda", "Ebs": {"Encrypted": true, "KmsKeyId": "alias/disks"}}]);
+        sample.each_reply("ec2:DescribeLaunchTemplateVersions", |reply| {
+            reply["LaunchTemplateVersions"][0]["LaunchTemplateData"]["BlockDeviceMappings"] = volumes.clone();
+        });
+        sample.0["answers"]["kms:DescribeKey"] = json!({"alias/disks": answer});
+        assert_eq!(check_files(&[("a", sample.text())], &["a"]).answer(), cause);
+    }
+}
+
+#[test]
+fn beside_logs_its_failed_calls_are_still_named() {
+    let mut sample = Sample::new();
+    sample.0["answers"]["ec2:DescribeRouteTables"] = json!({"vpc-1": {"failed": "denied"}});
+    let report = why(&[("log", TIME_OUT), ("snapshot.json", &sample.text())]).json();
+    assert!(report["unchecked"].to_string().contains("ec2:DescribeRouteTables for vpc-1: denied"));
 }
