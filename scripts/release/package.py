@@ -53,7 +53,7 @@ def lay_out(binary: Path, target: str, folder: Path) -> None:
 
 
 def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-    return member.replace(uid=0, gid=0, uname="root", gname="root")
+    return member.replace(uid=0, gid=0, uname="root", gname="root", deep=False)
 
 
 def main() -> None:
