@@ -47,7 +47,7 @@ pub fn run(port: &mut impl Port, holder: &str, intent: Intent, options: Options)
     if abort {
         machine.abort();
     }
-    let mut failures = 0;
+    let (mut failures, mut last_calls) = (0, Vec::new());
     loop {
         let world = look(port, &mut tenure, &machine, options.interval)?;
 
@@ -67,6 +67,8 @@ pub fn run(port: &mut impl Port, holder: &str, intent: Intent, options: Options)
         match (act(port, &mut machine, &step.calls, world.ended + CALL_WINDOW, &mut failures), step.next) {
             (Ok(Made::All), Next::Finish(outcome)) => return finish(port, tenure, &machine, outcome),
             (Ok(Made::All), Next::Wait) => port.sleep(options.interval),
+            // Something undoes our calls, such as a controller that removes annotations.
+            (Ok(_), _) if step.calls == last_calls => port.sleep(options.interval),
             (Ok(_), _) => {}
             (Err(Trouble::Passing(error)), _) if failures < PATIENCE => {
                 failures += 1;
@@ -78,6 +80,7 @@ pub fn run(port: &mut impl Port, holder: &str, intent: Intent, options: Options)
                 machine.refused(trouble)?;
             }
         }
+        last_calls = step.calls;
     }
 }
 
