@@ -41,6 +41,17 @@ impl KubeOptions {
     /// The current context is often another cluster's. So if the cluster's `endpoint` is known, the context is one
     /// that leads there, unless the user chose a context or a file: a tunnel or a proxy has an address of its own.
     pub async fn connect(&self, endpoint: Option<&str>, timeout: Duration) -> Result<Client, Error> {
+        Client::try_from(self.config(endpoint, timeout).await?).map_err(|error| unusable(&error))
+    }
+
+    /// A client of the chosen or the current context that hands on every refusal: an eviction's 429 is an answer.
+    pub async fn connect_without_retries(&self, timeout: Duration) -> Result<Client, Error> {
+        let mut config = self.config(None, timeout).await?;
+        config.default_retry = false;
+        Client::try_from(config).map_err(|error| unusable(&error))
+    }
+
+    async fn config(&self, endpoint: Option<&str>, timeout: Duration) -> Result<Config, Error> {
         let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
         let mut config = match file {
             Ok(file) => {
@@ -51,7 +62,7 @@ impl KubeOptions {
             Err(error) => Config::incluster().map_err(|_| unusable(&error))?,
         };
         (config.connect_timeout, config.read_timeout) = (Some(timeout / 2), Some(timeout));
-        Client::try_from(config).map_err(|error| unusable(&error))
+        Ok(config)
     }
 
     /// Whether the user named a file or a context.

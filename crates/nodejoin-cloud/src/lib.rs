@@ -21,7 +21,7 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 }
 
 /// The first line of the innermost error, which is the one that says what happened.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     let innermost = iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
     innermost.to_string().lines().next().unwrap_or_default().to_owned()
 }

@@ -4,6 +4,8 @@
 mod boot;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
+#[cfg(feature = "cloud")]
+pub(crate) mod roll;
 #[cfg(test)]
 mod tests;
 
@@ -40,6 +42,10 @@ pub(crate) enum Command {
     #[cfg(feature = "cloud")]
     #[command(after_help = live::SNAPSHOT_HELP)]
     Snapshot(live::Snapshot),
+    /// Replace a group's nodes, and never remove a working one before its successor is Ready
+    #[cfg(feature = "cloud")]
+    #[command(after_help = roll::HELP)]
+    Roll(roll::Roll),
     /// List the causes, or show the manual page of one
     #[command(after_help = EXPLAIN_HELP)]
     Explain(Explain),

@@ -23,6 +23,8 @@ fn main() -> ExitCode {
         Command::Boot(command) => command::boot::run(&command),
         #[cfg(feature = "cloud")]
         Command::Snapshot(arguments) => command::live::snapshot(&arguments),
+        #[cfg(feature = "cloud")]
+        Command::Roll(arguments) => command::roll::run(&arguments),
         Command::Explain(arguments) => command::explain::run(&arguments),
         Command::Completions { shell } => command::completions::run(shell),
         Command::Man { folder } => command::man::run(&folder),

@@ -9,6 +9,8 @@ mod fix;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
 pub(crate) mod man;
+#[cfg(feature = "cloud")]
+pub(crate) mod roll;
 mod root;
 mod stored;
 pub(crate) mod why;

@@ -7,6 +7,8 @@ mod layout;
 pub(crate) mod manual;
 pub(crate) mod markdown;
 mod outline;
+#[cfg(feature = "cloud")]
+pub(crate) mod roll;
 mod sarif;
 pub(crate) mod terminal;
 #[cfg(feature = "cloud")]

@@ -26,6 +26,8 @@ mod manifests;
 mod output;
 mod properties;
 mod reports;
+#[cfg(feature = "cloud")]
+mod roll;
 mod root;
 mod schema;
 mod snapshot;

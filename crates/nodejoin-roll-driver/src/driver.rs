@@ -1,0 +1,135 @@
+//! The [`Port`] of the product.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
+
+use kube::Client;
+use nodejoin_roll::{CALL_LIMIT, Call, Event, Group, Lease, Node, Pod, Port, Reason, Trouble};
+
+use crate::Session;
+use crate::cluster::Cluster;
+use crate::group::{AutoScaling, RESUME, SUSPEND, TAG, UNTAG};
+use crate::lease::Leases;
+
+/// The user's side of a roll.
+pub trait Observer {
+    /// Shows progress.
+    fn tell(&mut self, event: &Event);
+    /// Finds and shows why new instances failed. They are removed as soon as this returns.
+    fn failed(&mut self, failure: &Reason);
+}
+
+/// One Auto Scaling group and its cluster.
+pub struct Driver<'a, O> {
+    session: &'a Session,
+    group: AutoScaling,
+    cluster: Cluster,
+    leases: Leases,
+    observer: O,
+}
+
+impl<'a, O> Driver<'a, O> {
+    /// Sends nothing yet.
+    pub fn new(session: &'a Session, group: &str, client: Client, observer: O) -> Self {
+        let leases = Leases::new(client.clone(), group);
+        Self {
+            session,
+            group: AutoScaling::new(session.aws.clone(), group),
+            cluster: Cluster(client),
+            leases,
+            observer,
+        }
+    }
+
+    /// Why the group that was last read cannot be rolled.
+    pub fn obstacle(&self) -> Result<Option<&'static str>, Trouble> {
+        self.session.block_on(self.group.obstacle())
+    }
+
+    /// The number of a version of the group's template, which must exist.
+    pub fn version(&self, group: &Group, version: &str) -> Result<u64, Trouble> {
+        self.session.block_on(self.group.version(&group.launches.template, version))
+    }
+
+    /// All zones, unless the subnets are known to have the same paths.
+    pub fn canary_zones(&self, group: &Group) -> BTreeSet<String> {
+        let differ = self.session.block_on(self.group.paths_differ(&group.shape)).unwrap_or(true);
+        group.zones.iter().filter(|_| differ).cloned().collect()
+    }
+
+    /// The pods of many nodes, in few requests.
+    pub fn pods_of_all(&self, nodes: &BTreeSet<String>) -> Result<Vec<Pod>, Trouble> {
+        self.session.block_on(self.cluster.pods_of_all(nodes))
+    }
+
+    async fn send(&self, call: &Call) -> Result<(), Trouble> {
+        let Self { group, cluster, .. } = self;
+        match call {
+            Call::Suspend(processes) => group.processes(&SUSPEND, processes).await,
+            Call::Resume(processes) => group.processes(&RESUME, processes).await,
+            Call::Untag(tags) => group.tags(&UNTAG, tags).await,
+            Call::Tag(tags) => group.tags(&TAG, tags).await,
+            Call::Protect(instances) => group.protect(instances, true).await,
+            Call::Unprotect(instances) => group.protect(instances, false).await,
+            Call::Reshape { from, to } => group.reshape(from, to).await,
+            Call::Terminate { instance, shrink } => group.terminate(instance, *shrink).await,
+            Call::Pin(node) => cluster.pin(node, true).await,
+            Call::Unpin(node) => cluster.pin(node, false).await,
+            Call::Cordon(node) => cluster.cordon(node, true).await,
+            Call::Uncordon(node) => cluster.cordon(node, false).await,
+            Call::Evict(pod) => cluster.evict(pod).await,
+        }
+    }
+}
+
+impl<O: Observer> Port for Driver<'_, O> {
+    /// The wall clock, since the monotonic one stands still while a laptop sleeps.
+    fn now(&self) -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
+    fn sleep(&mut self, time: Duration) {
+        self.session.sleep(time);
+    }
+
+    fn interrupted(&self) -> bool {
+        self.session.is_interrupted()
+    }
+
+    fn group(&mut self) -> Result<Group, Trouble> {
+        self.session.block_on(self.group.group())
+    }
+
+    fn nodes(&mut self) -> Result<Vec<Node>, Trouble> {
+        self.session.block_on(self.cluster.nodes())
+    }
+
+    fn pods(&mut self, node: &str) -> Result<Vec<Pod>, Trouble> {
+        self.session.block_on(self.cluster.pods(node))
+    }
+
+    fn call(&mut self, call: &Call) -> Result<(), Trouble> {
+        let reply = self.session.block_on(async { tokio::time::timeout(CALL_LIMIT, self.send(call)).await });
+        reply.unwrap_or_else(|_| Err(Trouble::Passing("a request got no reply in time".into())))
+    }
+
+    fn lease(&mut self) -> Result<Option<Lease>, Trouble> {
+        self.session.block_on(self.leases.read())
+    }
+
+    fn write_lease(&mut self, lease: &Lease) -> Result<String, Trouble> {
+        self.session.block_on(self.leases.write(lease))
+    }
+
+    fn delete_lease(&mut self, lease: &Lease) -> Result<(), Trouble> {
+        self.session.block_on(self.leases.delete(lease))
+    }
+
+    fn diagnose(&mut self, failure: &Reason) {
+        self.observer.failed(failure);
+    }
+
+    fn tell(&mut self, event: Event) {
+        self.observer.tell(&event);
+    }
+}

@@ -1,0 +1,84 @@
+//! The runtime, the connection to AWS, and Ctrl-C.
+
+use std::io;
+use std::time::Duration;
+
+use nodejoin_cloud::aws::{AwsOptions, Reader, Writer};
+use nodejoin_cloud::kubernetes::KubeOptions;
+use nodejoin_roll::Trouble;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::watch;
+
+use crate::trouble;
+
+/// The shell's status for a program ended by Ctrl-C.
+const INTERRUPTED: i32 = 130;
+
+/// A roll does one thing at a time, so it blocks on each request.
+pub struct Session {
+    runtime: Runtime,
+    pub(crate) aws: Writer,
+    interrupted: watch::Sender<bool>,
+}
+
+impl Session {
+    /// Finds the region and the credentials.
+    pub fn connect(options: &AwsOptions) -> Result<Self, Trouble> {
+        let runtime = Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(|error| Trouble::Lasting(error.to_string()))?;
+        let aws = runtime.block_on(Writer::connect(options)).map_err(trouble::of_aws)?;
+        Ok(Self { runtime, aws, interrupted: watch::Sender::new(false) })
+    }
+
+    /// The connection to AWS, for reading.
+    pub fn aws(&self) -> &Reader {
+        &self.aws
+    }
+
+    /// A client of the cluster that has sent nothing yet.
+    pub fn kubernetes(&self, options: &KubeOptions, timeout: Duration) -> Result<kube::Client, Trouble> {
+        self.block_on(options.connect_without_retries(timeout)).map_err(|error| Trouble::Lasting(error.to_string()))
+    }
+
+    /// Runs `work` to its end.
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    /// From now on the first signal only asks to pause. A second one ends the process.
+    pub fn catch_signals(&self) {
+        let interrupted = self.interrupted.clone();
+        self.runtime.spawn(async move {
+            signal().await?;
+            interrupted.send_replace(true);
+            signal().await.map(|()| std::process::exit(INTERRUPTED))
+        });
+    }
+
+    /// Whether a signal has come.
+    pub fn is_interrupted(&self) -> bool {
+        *self.interrupted.borrow()
+    }
+
+    /// Waits, unless the first signal comes meanwhile.
+    pub fn sleep(&self, time: Duration) {
+        let mut signals = self.interrupted.subscribe();
+        self.block_on(async { tokio::time::timeout(time, signals.changed()).await.ok() });
+    }
+}
+
+/// Pipelines cancel a job with SIGTERM.
+#[cfg(unix)]
+async fn signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        _ = terminate.recv() => Ok(()),
+        pressed = tokio::signal::ctrl_c() => pressed,
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

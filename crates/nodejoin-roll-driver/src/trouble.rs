@@ -1,0 +1,35 @@
+//! Which errors are worth another try.
+
+use nodejoin_cloud::aws::{self, ErrorKind};
+use nodejoin_cloud::root_cause;
+use nodejoin_roll::Trouble;
+
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+pub(crate) fn of_aws(error: aws::Error) -> Trouble {
+    let is_busy = matches!(error.code.as_str(), "ScalingActivityInProgress" | "ResourceContention" | "ResourceInUse");
+    match error.kind {
+        ErrorKind::Throttled | ErrorKind::Unreachable | ErrorKind::Unavailable => Trouble::Passing(error.to_string()),
+        _ if is_busy => Trouble::Passing(error.to_string()),
+        _ => Trouble::Lasting(error.to_string()),
+    }
+}
+
+/// An instance that has just gone gives the same code as a wrong request. The next look tells them apart.
+pub(crate) fn of_instance_call(error: aws::Error) -> Trouble {
+    if error.code == "ValidationError" { Trouble::Passing(error.to_string()) } else { of_aws(error) }
+}
+
+pub(crate) fn of_kubernetes(error: kube::Error) -> Trouble {
+    match error {
+        kube::Error::Api(status) => {
+            let message = format!("Kubernetes: {}", status.message);
+            // A token from a credential plugin may expire in flight, so 401 is tried again too.
+            if matches!(status.code, 401 | 404 | 408 | 409 | 429 | 500..) {
+                Trouble::Passing(message)
+            } else {
+                Trouble::Lasting(message)
+            }
+        }
+        error => Trouble::Passing(format!("the API server cannot be reached: {}", root_cause(&error))),
+    }
+}

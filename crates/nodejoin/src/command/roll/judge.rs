@@ -1,0 +1,50 @@
+//! `check` before a roll, and `why` when a new instance has failed.
+
+use anyhow::Context;
+use nodejoin_cloud::live::Live;
+use nodejoin_core::{Report, Verdict};
+use nodejoin_logs::Rules;
+use nodejoin_resources::snapshot::Scope;
+
+use super::Job;
+use crate::output::roll::Notice;
+
+impl Job<'_> {
+    /// Only a blocker fails. What the check cannot tell, the canary will.
+    pub(super) fn passes_check(&self, version: Option<u64>) -> anyhow::Result<bool> {
+        if self.arguments.skip_check {
+            return Ok(true);
+        }
+        let version = version.map(|version| version.to_string());
+        let report = self.session.block_on(self.live().check(self.scope(), version.as_deref()));
+        let report = report.context("the check could not run, so nothing was changed (--skip-check leaves it out)")?;
+        self.printer.check(&report);
+        if report.verdict == Verdict::Fail {
+            self.printer.block(&Notice::RefusedByCheck);
+        }
+        Ok(report.verdict != Verdict::Fail)
+    }
+
+    /// Prints why an instance did not join, or else why the group launched none. No error may hold up the restore.
+    pub(super) fn diagnose(&self, instance: Option<&str>) {
+        let scope =
+            instance.map_or_else(|| self.scope(), |id| Scope { instance: Some(id.to_owned()), ..Scope::default() });
+        let why = || -> anyhow::Result<Report> {
+            Ok(self.session.block_on(self.live().diagnose(scope, &Rules::built_in()?))?)
+        };
+        match why() {
+            Ok(report) => self.printer.diagnosis(&report),
+            Err(error) => self.printer.block(&Notice::NoDiagnosis { error: error.to_string() }),
+        }
+    }
+
+    fn live(&self) -> Live<'_> {
+        Live { aws: self.session.aws(), kubernetes: self.kubernetes, progress: &|_| () }
+    }
+
+    fn scope(&self) -> Scope {
+        let arguments = self.arguments;
+        let (cluster, nodegroup) = (arguments.cluster.clone(), arguments.nodegroup.clone());
+        Scope { cluster, nodegroup, group: arguments.asg.clone(), instance: None }
+    }
+}

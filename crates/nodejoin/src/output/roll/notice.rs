@@ -1,0 +1,58 @@
+//! What the command says outside the state machine's work.
+
+use std::fmt;
+
+use nodejoin_roll::Holdout;
+use serde::Serialize;
+
+const PODS_SHOWN: usize = 20;
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub(crate) enum Notice {
+    NoRoll { group: String },
+    UpToDate { group: String, version: u64 },
+    RefusedByCheck,
+    Undrainable { pods: Vec<Holdout> },
+    NoDiagnosis { error: String },
+    UpdatePlan { group: String, version: Option<u64>, kubernetes: String },
+    Updating { group: String, update: String },
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoRoll { group } => write!(f, "{group} has no unfinished roll."),
+            Self::UpToDate { group, version } => {
+                write!(f, "Every instance of {group} is on version {version} and Ready.")
+            }
+            Self::RefusedByCheck => write!(
+                f,
+                "Refused: the new nodes would not join. Nothing was changed.\n\
+                 If the check is wrong, --skip-check leaves it out."
+            ),
+            Self::Undrainable { pods } => {
+                writeln!(f, "Refused: these pods would stop the drain. Nothing was changed.")?;
+                pods.iter().take(PODS_SHOWN).try_for_each(|pod| writeln!(f, "{}: {}", pod.pod, pod.why))?;
+                if pods.len() > PODS_SHOWN {
+                    write!(f, "and {} more; --format json lists all", pods.len() - PODS_SHOWN)?;
+                }
+                Ok(())
+            }
+            Self::NoDiagnosis { error } => write!(f, "The cause could not be looked for: {error}"),
+            Self::UpdatePlan { group, version, kubernetes } => {
+                match version {
+                    Some(version) => writeln!(f, "Plan: have EKS move {group} to version {version} of its template.")?,
+                    None => {
+                        writeln!(f, "Plan: have EKS move {group} to the newest image for Kubernetes {kubernetes}.")?;
+                    }
+                }
+                write!(
+                    f,
+                    "EKS launches, drains and terminates by its own rules. Its update cannot be paused or aborted."
+                )
+            }
+            Self::Updating { group, update } => write!(f, "EKS is updating {group}, as update {update}."),
+        }
+    }
+}

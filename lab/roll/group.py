@@ -1,0 +1,140 @@
+"""Stages an Auto Scaling group with its nodes and pods, and reads back what a roll left of it."""
+
+from dataclasses import dataclass, field
+
+from bench import Bench, Run, expect
+from fake_aws import Json
+from fleet import GROUP_LABEL
+from nodelab import wait_for
+
+# The image of the founding report: it boots on m4, and has no NVMe driver for m5.
+IMAGE = "k8s-1.8-debian-jessie-amd64-hvm-ebs-2018-01-14"
+AUTOSCALER_TAG = "k8s.io/cluster-autoscaler/enabled"
+PODS = "/api/v1/namespaces/default/pods"
+BUDGETS = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
+
+
+def stage_subnets(bench: Bench, zones: str) -> list[str]:
+    """Each has a route table of its own."""
+    ec2 = bench.client("ec2")
+    vpc = ec2.create_vpc(CidrBlock="10.0.0.0/16")["Vpc"]["VpcId"]
+    ec2.modify_vpc_attribute(VpcId=vpc, EnableDnsHostnames={"Value": True})
+    gateway = ec2.create_internet_gateway()["InternetGateway"]["InternetGatewayId"]
+    ec2.attach_internet_gateway(InternetGatewayId=gateway, VpcId=vpc)
+    subnets = []
+    for index, zone in enumerate(zones):
+        made = ec2.create_subnet(VpcId=vpc, CidrBlock=f"10.0.{index}.0/24", AvailabilityZone=f"us-east-1{zone}")
+        subnets.append(made["Subnet"]["SubnetId"])
+        ec2.modify_subnet_attribute(SubnetId=subnets[-1], MapPublicIpOnLaunch={"Value": True})
+        table = ec2.create_route_table(VpcId=vpc)["RouteTable"]["RouteTableId"]
+        ec2.create_route(RouteTableId=table, DestinationCidrBlock="0.0.0.0/0", GatewayId=gateway)
+        ec2.associate_route_table(RouteTableId=table, SubnetId=subnets[-1])
+    return subnets
+
+
+@dataclass
+class Group:
+    """A group of kops. Its instances run version 1. Version 2 has `next_type`."""
+
+    bench: Bench
+    name: str
+    size: int
+    zones: str = "a"
+    version: str = "1"
+    next_type: str = "m4.xlarge"
+    is_mixed: bool = False
+    tags: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        ec2, self.scaling = self.bench.client("ec2"), self.bench.client("autoscaling")
+        image = ec2.register_image(Name=f"{IMAGE}-{self.name}", Architecture="x86_64", EnaSupport=True)["ImageId"]
+        data = {"ImageId": image, "InstanceType": "m4.large"}
+        made = ec2.create_launch_template(LaunchTemplateName=self.name, LaunchTemplateData=data)
+        self.template = made["LaunchTemplate"]["LaunchTemplateId"]
+        template = {"LaunchTemplateId": self.template, "Version": self.version}
+        policy = {"LaunchTemplateSpecification": template, "Overrides": [{"InstanceType": "m4.large"}]}
+        tags = {AUTOSCALER_TAG: "true", "KubernetesCluster": "example", "kops.k8s.io/instancegroup": self.name}
+        tags |= self.tags
+        self.subnets = stage_subnets(self.bench, self.zones)
+        self.scaling.create_auto_scaling_group(
+            AutoScalingGroupName=self.name,
+            MinSize=self.size,
+            MaxSize=self.size,
+            DesiredCapacity=self.size,
+            VPCZoneIdentifier=",".join(self.subnets),
+            Tags=[{"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()],
+            **({"MixedInstancesPolicy": {"LaunchTemplate": policy}} if self.is_mixed else {"LaunchTemplate": template}),
+        )
+        ec2.create_launch_template_version(
+            LaunchTemplateId=self.template, LaunchTemplateData=data | {"InstanceType": self.next_type}
+        )
+        self.originals = self.bench.fleet.live(self.name)
+        self.nodes = [instance.machine.name for instance in self.originals.values() if instance.is_bootable]
+        self.await_nodes(len(self.nodes))
+        self.mark, self.before = len(self.bench.witness.counts[self.name]) - 1, self.settings()
+
+    def await_nodes(self, count: int) -> None:
+        wait_for(f"the nodes of {self.name}", lambda: self.bench.witness.since(self.name, -1) == [count], 900)
+
+    def roll(self, *arguments: str, form: str = "json", steady: int = 2) -> Run:
+        return self.bench.roll("--asg", self.name, "--format", form, "--interval=1", f"--steady={steady}", *arguments)
+
+    def settings(self) -> Json:
+        """All that a roll may touch and must give back."""
+        group = self.scaling.describe_auto_scaling_groups(AutoScalingGroupNames=[self.name])["AutoScalingGroups"][0]
+        policy = group.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
+        live = [instance.machine.name for instance in self.bench.fleet.live(self.name).values()]
+        nodes = self.bench.cluster.api("GET", f"/api/v1/nodes?labelSelector={GROUP_LABEL}={self.name}")["items"]
+        nodes = [node for node in nodes if node["metadata"]["name"] in live]
+        leases = self.bench.cluster.api("GET", "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases")["items"]
+        return {
+            "sizes": (group["MinSize"], group["DesiredCapacity"], group["MaxSize"]),
+            "version": (policy.get("LaunchTemplateSpecification") or group["LaunchTemplate"])["Version"],
+            "types": policy.get("Overrides"),
+            "suspended": group["SuspendedProcesses"],
+            "tags": {tag["Key"]: (tag["Value"], tag["PropagateAtLaunch"]) for tag in group["Tags"]},
+            "protected": any(instance["ProtectedFromScaleIn"] for instance in group["Instances"]),
+            "cordoned": any(node["spec"].get("unschedulable") for node in nodes),
+            "annotations": {
+                key for node in nodes for key in node["metadata"].get("annotations", ()) if "scale-down" in key
+            },
+            "lease": any(lease["metadata"]["name"].startswith(f"nodejoin-roll-{self.name}-") for lease in leases),
+        }
+
+    def expect_settings(self, **changes: object) -> None:
+        expect("the settings", self.settings(), self.before | changes)
+        expect("the fewest serving nodes", min(self.bench.witness.since(self.name, self.mark)), len(self.nodes))
+
+    def expect_untouched(self, **changes: object) -> None:
+        self.expect_settings(**changes)
+        expect("the instances", list(self.bench.fleet.live(self.name)), list(self.originals))
+
+    def expect_rolled(self, **changes: object) -> None:
+        self.expect_settings(**changes)
+        live = self.bench.fleet.live(self.name).values()
+        states = [(instance.version, self.bench.cluster.is_ready(instance.machine.name)) for instance in live]
+        expect("the versions and readiness", states, [(2, True)] * self.settings()["sizes"][1])
+
+    def add_pod(self, name: str, owner: str | None, **spec: object) -> None:
+        """A pod on the first node, in the phase Running: budgets do not cover pending ones.
+
+        There is no image to run. So the pod is given a past in which it ran, and the kubelet waits to restart it.
+        """
+        api, name = self.bench.cluster.api, f"{self.name}-{name}"
+        owners = [{"apiVersion": "apps/v1", "kind": owner, "name": name, "uid": name, "controller": True}]
+        metadata = {"name": name, "labels": {"app": name}, "ownerReferences": owners if owner else []}
+        containers = [{"name": "main", "image": "lab.invalid/main", "imagePullPolicy": "Never"}]
+        quick = {"automountServiceAccountToken": False, "terminationGracePeriodSeconds": 1, "hostNetwork": True}
+        api("POST", PODS, {"metadata": metadata, "spec": {"containers": containers} | quick | spec})
+        ran = {"name": "main", "image": "lab.invalid/main", "state": {"running": {}}, "ready": True, "restartCount": 0}
+        api("PATCH", f"{PODS}/{name}/status", {"status": {"phase": "Running", "containerStatuses": [ran]}})
+        api("POST", f"{PODS}/{name}/binding", {"metadata": {"name": name}, "target": {"name": self.nodes[0]}})
+        wait_for(f"the kubelet to take {name}", lambda: api("GET", f"{PODS}/{name}")["status"].get("hostIP"))
+
+    def add_budget(self, pod: str) -> str:
+        """One that allows no eviction of that pod."""
+        api, name = self.bench.cluster.api, f"keep-{self.name}-{pod}"
+        spec = {"minAvailable": 1, "selector": {"matchLabels": {"app": f"{self.name}-{pod}"}}}
+        api("POST", BUDGETS, {"metadata": {"name": name}, "spec": spec})
+        wait_for(f"the status of {name}", lambda: api("GET", f"{BUDGETS}/{name}")["status"].get("expectedPods"))
+        return name
