@@ -55,7 +55,7 @@ class Account:
         # By group, the message with which its launches fail.
         self.failing: dict[str, str] = {}
         self.authenticator: list[str] = []
-        self.launched = ago(20)
+        self.launched, self.profile = ago(20), PROFILE
         lab.aws.layers.insert(0, self)
         lab.variables["AWS_REGION"] = region
 
@@ -76,7 +76,7 @@ class Account:
         reply = call.onward()
         for instance in (instance for own in reply["Reservations"] for instance in own["Instances"]):
             # moto leaves out the profile of a group's instances.
-            instance.setdefault("IamInstanceProfile", PROFILE)
+            instance.setdefault("IamInstanceProfile", self.profile)
             instance |= {"LaunchTime": self.launched} | self.changes.get(instance["InstanceId"], {})
         return reply
 

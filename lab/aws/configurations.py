@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from account import AL2023, EC2_TIMES_OUT, Account
-from fake_aws import Json
+from fake_aws import ACCOUNT, Json
 from fake_aws.parameters import digest
 from harness import HERE, Lab, expect, expect_match
 from objects import aws_auth, register
@@ -19,6 +19,8 @@ def applied(lab: Lab, name: str, cluster: str = "lab") -> tuple[Account, Path]:
     """Applies one of the Terraform suite's cases, holds all four forms to its causes, and returns its state."""
     case, account = next(case for case in CASES if case.name == name), Account(lab, REGION)
     account.images[f"ami-0{digest(IMAGE_PARAMETER)[:16]}"] = AL2023
+    if name.startswith("nat"):
+        account.profile = {"Arn": f"arn:aws:iam::{ACCOUNT}:instance-profile/lab-nodes"}
     directory = lab.bench.plan(name, case.source, case.variables)
     state = lab.bench.apply(directory)
     live = lab.ask_both_ways("check", "--cluster", cluster, "--kubeconfig", str(lab.cluster.kubeconfig))
