@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use super::error::{Error, ErrorKind};
 use super::operation::{Operation, Read, Write};
 use super::session::{AwsOptions, Session};
-use super::{reply, request};
+use super::{IAM, reply, request};
 
 /// Booting nodes share the account's rate limits with us.
 const CALLS_AT_ONCE: usize = 8;
@@ -122,7 +122,11 @@ impl Reader {
         // The turn is kept while backing off, so that throttling slows all calls down.
         let _turn = self.0.turns.acquire().await;
         let outcome = (|| self.send(operation, parameters)).retry(BACKOFF).when(is_worth_another).await;
-        outcome.map_err(|error| Error { action: operation.name(), ..error })
+        outcome.map_err(|error| {
+            // IAM alone says this of a session that was opened without MFA, which other services accept.
+            let is_iam_only = operation.service.name == IAM.name && error.code == "InvalidClientTokenId";
+            Error { action: operation.name(), kind: if is_iam_only { ErrorKind::Denied } else { error.kind }, ..error }
+        })
     }
 
     async fn send(&self, operation: &Operation, parameters: &Value) -> Result<Value, Error> {

@@ -102,6 +102,7 @@ pub(super) fn reply(call: &str, mut reply: Value) -> Value {
         }
         // Karpenter selects these by any tag.
         "ec2:DescribeSubnets" | "ec2:DescribeSecurityGroups" | "ec2:DescribeImages" => {
+            drop_descriptions(&mut reply);
             return without_secret_tags(reply);
         }
         // `pick` has left only their selectors and settings.
@@ -120,6 +121,17 @@ pub(super) fn reply(call: &str, mut reply: Value) -> Value {
     }
     walk(&mut reply);
     reply
+}
+
+fn drop_descriptions(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(drop_descriptions),
+        Value::Object(fields) => {
+            fields.remove("Description");
+            fields.values_mut().for_each(drop_descriptions);
+        }
+        _ => {}
+    }
 }
 
 fn without_secret_tags(mut reply: Value) -> Value {
@@ -237,6 +249,13 @@ mod tests {
         let output = reply("ec2:GetConsoleOutput", json!({"Output": BASE64_STANDARD.encode(console)}));
         let lines: Vec<_> = text(&output["Output"]).lines().collect();
         assert_eq!((lines.len(), lines[2], lines[4], lines[5]), (6, REDACTED, "password: \"[redacted]", "b"));
+    }
+
+    #[test]
+    fn a_rule_loses_its_description() {
+        let group = |range| json!({"SecurityGroups": [{"IpPermissions": [{"IpRanges": [range]}]}]});
+        let described = group(json!({"CidrIp": "10.0.0.0/8", "Description": "vendor, password hunter2"}));
+        assert_eq!(reply("ec2:DescribeSecurityGroups", described), group(json!({"CidrIp": "10.0.0.0/8"})));
     }
 
     #[test]

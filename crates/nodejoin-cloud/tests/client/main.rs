@@ -109,6 +109,8 @@ async fn refusals_are_typed_and_not_tried_again() {
         (reads::SUBNETS, refusal(403, "UnauthorizedOperation"), ErrorKind::Denied),
         (reads::SUBNETS, refusal(400, "InvalidSubnetID.NotFound"), ErrorKind::NotFound),
         (reads::SUBNETS, refusal(400, "RequestExpired"), ErrorKind::Credentials),
+        (reads::GROUPS, refusal(403, "InvalidClientTokenId"), ErrorKind::Credentials),
+        (reads::ROLE, refusal(403, "InvalidClientTokenId"), ErrorKind::Denied),
         (reads::ROLE, refusal(404, "NoSuchEntity"), ErrorKind::NotFound),
         (reads::ROLE, Step::Reply(404, "Not Found".to_owned()), ErrorKind::Rejected),
         (reads::KEY, json(400, "com.amazonaws.kms#AccessDeniedException"), ErrorKind::Denied),
