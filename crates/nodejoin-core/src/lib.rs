@@ -17,4 +17,4 @@ pub use picture::{ContextLine, Event, EventKind, EventTime};
 pub use platform::Platform;
 pub use report::{Evidence, Finding, Node, Passage, Remark, Report, Role, Subject, SubjectKind, Verdict};
 pub use stage::{Progress, Stage};
-pub use text::{REDACTED, Text, redact};
+pub use text::{REDACTED, Text, redact, redact_encoded};

@@ -19,7 +19,7 @@ impl Text {
     /// Makes `raw` safe.
     pub fn new(raw: &str) -> Self {
         let mut safe = String::new();
-        for character in redact(raw).chars() {
+        for character in redact(&redact_encoded(raw)).chars() {
             match character {
                 '\t' => safe.push(' '),
                 _ if character.is_control() || reorders_text(character) => safe.extend(character.escape_default()),
@@ -67,6 +67,8 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let quoted = r#"[^"'\\]+"#;
     let password = r"(?i:password|passwd|passphrase|_pass|_pwd|licen[cs]e[_-]?key|auth[_-]?key|dockerconfigjson|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
     let token = r"(?i:token|secret|signature|credential|activation[_-]?code)";
+    // Formatters align values with any number of blanks.
+    let is = r"[ \t]*[:=][ \t]*";
     [
         r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?-----END [A-Z ]*PRIVATE KEY-----|.+)".to_owned(),
         // A bootstrap token's id is public and tells which token it was.
@@ -78,6 +80,7 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"((?i:authorization)(?:{quote})?[:=] ?\[?(?:{quote})?(?i:basic|bearer|token|x-aws-sts) +){bare}"),
         r"((?i:bearer) +)[A-Za-z0-9._~+/=-]{12,}".to_owned(),
         r"(://[^/\s:@]*:)[^/\s]+(?<after>@)".to_owned(),
+        format!(r"((?i:proxy)(?:{quote})?{is}[^\s:/@]+:)[^\s/]+(?<after>@)"),
         r"(https?://)[A-Za-z0-9_-]{16,}(?<after>@)".to_owned(),
         r"(hooks\.slack\.com/[a-z]+/|/api/webhooks/)[A-Za-z0-9/_-]+".to_owned(),
         // "-----BEGIN", in base64.
@@ -87,12 +90,14 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"((?i:aws_secret_access_key|aws_session_token) +(?:{quote})?)[A-Za-z0-9+/=]{{20,}}"),
         r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
         r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
-        format!(r"((?:{password}|{token})(?:{quote})? ?[:=] ?{quote}){quoted}"),
+        format!(r"((?:{password}|{token})(?:{quote})?{is}{quote}){quoted}"),
         format!(r"((?:{password}|{token})=){bare}"),
-        format!(r"({password} ?[:=] ?){bare}"),
+        format!(r"({password}{is}){bare}"),
         format!(r"(--[a-z-]*(?:{password}|token) +(?:{quote})?)[^\s\x22'\\\[`-][^\s\x22'\\]*"),
         // "token: " also leads into prose ("failed to verify token: arn ..."), whose words are shorter.
-        format!(r"({token} ?[:=] )(?:[A-Za-z0-9._~+/=-]{{20,}}|[A-Za-z._~+/=-]*[0-9][A-Za-z0-9._~+/=-]{{5,}})"),
+        format!(
+            r"({token}[ \t]*[:=][ \t]+)(?:[A-Za-z0-9._~+/=-]{{20,}}|[A-Za-z._~+/=-]*[0-9][A-Za-z0-9._~+/=-]{{5,}})"
+        ),
     ]
     .iter()
     .map(|pattern| Regex::new(pattern).expect("the tests compile the secret patterns"))
@@ -105,6 +110,18 @@ pub fn redact(raw: &str) -> String {
     SECRETS.iter().fold(raw.to_owned(), |text, secret| {
         if secret.is_match(&text) { secret.replace_all(&text, &replacement).into_owned() } else { text }
     })
+}
+
+/// How user data starts in base64: `#!/`, `#cloud`, gzip, `MIME-V`, `Content-T`, `[settings`, `<power`, `apiVersio`,
+/// `{"ignitio` and `---`.
+static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
+    let starts = "IyEv|I2Nsb3Vk|H4sI|TUlNRS1W|Q29udGVudC1U|W3NldHRpbmdz|PHBvd2Vy|YXBpVmVyc2lv|eyJpZ25pdGlv|LS0tC";
+    Regex::new(&format!("(?:{starts})[A-Za-z0-9+/=]{{16,}}")).expect("the tests compile this pattern")
+});
+
+/// Replaces user data in base64, in which no secret can be seen but any can be read.
+pub fn redact_encoded(raw: &str) -> String {
+    ENCODED.replace_all(raw, REDACTED).into_owned()
 }
 
 #[cfg(test)]
@@ -134,6 +151,9 @@ mod tests {
             ("echo LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVkt | base64", "echo [redacted] | base64"),
             (r#"{"auth":"Ym9iOmh1bnRlcjI="}"#, r#"{"auth":"[redacted]"}"#),
             ("set aws_secret_access_key wJalrXUtnFEMI/K7MDENG/bPx", "set aws_secret_access_key [redacted]"),
+            (r#"token     = "hunter""#, r#"token     = "[redacted]""#),
+            ("password:\thunter", "password:\t[redacted]"),
+            (r#"https-proxy = "bob:hunter@proxy:3128""#, r#"https-proxy = "bob:[redacted]@proxy:3128""#),
             ("token: fake-token-12345678", "token: [redacted]"),
             (r"-----BEGIN EC PRIVATE KEY-----\nMHcCAQ", "-----BEGIN EC PRIVATE KEY-----[redacted]"),
         ] {

@@ -1,6 +1,6 @@
 //! What the user data rules are told, and what they answer.
 
-use nodejoin_core::{Cause, symbolic};
+use nodejoin_core::{Cause, redact, symbolic};
 
 use crate::{Edit, Family, KubernetesVersion, Place};
 
@@ -128,7 +128,8 @@ impl Judgement {
 /// A name from the user data, fit for a message: holes spelled out, and too short to hold a certificate or a key.
 pub(crate) fn quote(name: &str) -> String {
     const MAX_CHARS: usize = 80;
-    let spelled = symbolic::spell(name);
+    // The start of a secret may not look like one.
+    let spelled = redact(&symbolic::spell(name));
     let mut chars = spelled.chars().filter(|c| !c.is_control());
     let start: String = chars.by_ref().take(MAX_CHARS).collect();
     if chars.next().is_some() { start + "…" } else { start }

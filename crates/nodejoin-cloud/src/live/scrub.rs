@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use nodejoin_core::symbolic::UNKNOWN;
-use nodejoin_core::{REDACTED, redact};
+use nodejoin_core::{REDACTED, redact, redact_encoded};
 use nodejoin_resources::snapshot::{list, text};
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
@@ -103,7 +103,8 @@ pub(super) fn reply(call: &str, mut reply: Value) -> Value {
         // Karpenter selects these by any tag.
         "ec2:DescribeSubnets" | "ec2:DescribeSecurityGroups" | "ec2:DescribeImages" => {
             drop_descriptions(&mut reply);
-            return without_secret_tags(reply);
+            walk(&mut reply, is_no_secret);
+            return reply;
         }
         // `pick` has left only their selectors and settings.
         "kubernetes:ec2nodeclasses" | "kubernetes:nodepools" => {
@@ -119,7 +120,7 @@ pub(super) fn reply(call: &str, mut reply: Value) -> Value {
         }
         _ => {}
     }
-    walk(&mut reply);
+    walk(&mut reply, |key, value| is_judged(key) && is_no_secret("", value));
     reply
 }
 
@@ -134,23 +135,24 @@ fn drop_descriptions(json: &mut Value) {
     }
 }
 
-fn without_secret_tags(mut reply: Value) -> Value {
-    let things = reply.as_object_mut().into_iter().flatten().filter_map(|(_, things)| things.as_array_mut()).flatten();
-    for tags in things.filter_map(|thing| thing.get_mut("Tags")?.as_array_mut()) {
-        tags.retain(|tag| !redact(&format!("{}={}", text(&tag["Key"]), text(&tag["Value"]))).contains(REDACTED));
-    }
-    reply
+fn is_judged(key: &str) -> bool {
+    KEYS.iter().any(|start| key.starts_with(start))
 }
 
-fn walk(json: &mut Value) {
-    let is_judged = |key: &str| KEYS.iter().any(|start| key.starts_with(start));
+fn is_no_secret(key: &str, value: &str) -> bool {
+    !redact(&format!("{key}={value}")).contains(REDACTED)
+}
+
+fn walk(json: &mut Value, keeps_tag: fn(&str, &str) -> bool) {
     match json {
-        Value::Array(items) => items.iter_mut().for_each(walk),
+        Value::Array(items) => items.iter_mut().for_each(|item| walk(item, keeps_tag)),
         Value::Object(fields) => fields.retain(|name, value| {
             match (&**name, value) {
                 ("configurationValues" | "connectorConfig", _) => return false,
-                ("Tags", Value::Array(tags)) => tags.retain(|tag| is_judged(text(&tag["Key"]))),
-                ("tags" | "labels" | "annotations", Value::Object(tags)) => tags.retain(|key, _| is_judged(key)),
+                ("Tags", Value::Array(tags)) => tags.retain(|tag| keeps_tag(text(&tag["Key"]), text(&tag["Value"]))),
+                ("tags" | "labels" | "annotations", Value::Object(tags)) => {
+                    tags.retain(|key, value| keeps_tag(key, text(value)));
+                }
                 ("UserData", Value::String(encoded)) => *encoded = user_data(encoded),
                 ("UserData", Value::Object(own)) => own.values_mut().for_each(|own| *own = user_data(text(own)).into()),
                 (
@@ -158,9 +160,9 @@ fn walk(json: &mut Value) {
                     | "VersionDescription" | "Cause",
                     Value::String(prose),
                 ) => {
-                    *prose = lines(prose);
+                    *prose = lines(&redact_encoded(prose));
                 }
-                (_, value) => walk(value),
+                (_, value) => walk(value, keeps_tag),
             }
             true
         }),
@@ -256,6 +258,27 @@ mod tests {
         let group = |range| json!({"SecurityGroups": [{"IpPermissions": [{"IpRanges": [range]}]}]});
         let described = group(json!({"CidrIp": "10.0.0.0/8", "Description": "vendor, password hunter2"}));
         assert_eq!(reply("ec2:DescribeSecurityGroups", described), group(json!({"CidrIp": "10.0.0.0/8"})));
+    }
+
+    #[test]
+    fn no_kind_of_reply_keeps_a_secret() {
+        let encoded = BASE64_STANDARD.encode("#!/bin/sh\nexport PASSWORD=hunter2\n");
+        let prose = format!("token  = \"hunter2\" https_proxy=bob:hunter2@proxy {encoded}");
+        let tags = json!([{"Key": "eks:note", "Value": "password=hunter2"}]);
+        let event = json!({"errorMessage": prose, "requestParameters": "hunter2"}).to_string();
+        for (call, given) in [
+            ("ec2:GetConsoleOutput", json!({"Output": BASE64_STANDARD.encode(&prose)})),
+            ("ec2:DescribeSecurityGroups", json!({"SecurityGroups": [{"Description": prose, "Tags": tags}]})),
+            ("autoscaling:DescribeScalingActivities", json!({"Activities": [{"StatusMessage": prose}]})),
+            ("autoscaling:DescribeAutoScalingGroups", json!({"AutoScalingGroups": [{"Tags": tags}]})),
+            ("cloudtrail:LookupEvents", json!({"Events": [{"CloudTrailEvent": event}]})),
+            ("eks:DescribeAddon", json!({"addon": {"configurationValues": "hunter2"}})),
+            ("logs:FilterLogEvents", json!({"events": [{"message": prose}]})),
+            ("kubernetes:ec2nodeclasses", json!({"items": [{"spec": {"userData": prose}}]})),
+        ] {
+            let kept = reply(call, given).to_string();
+            assert!(!kept.contains("hunter2") && !kept.contains(&encoded), "{call}: {kept}");
+        }
     }
 
     #[test]

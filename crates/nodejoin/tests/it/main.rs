@@ -30,6 +30,7 @@ mod reports;
 mod roll;
 mod root;
 mod schema;
+mod secrets;
 mod snapshot;
 mod support;
 mod user_data;
