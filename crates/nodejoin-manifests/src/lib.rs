@@ -47,7 +47,7 @@ pub fn read<'i>(
     sources.extend(karpenter::read(inputs)?);
     // It claims its files now, but is judged last, when all the pools that may depend on it are known.
     let aws_auth = aws_auth::read(inputs)?;
-    sources.extend(units::read(inputs));
+    sources.extend(units::read(inputs)?);
     sources.extend(user_data::read(inputs, os)?);
     sources.extend(aws_auth);
     match inputs.iter().find(|input| input.is_named() && !input.is_claimed()) {

@@ -7,7 +7,7 @@ use nodejoin_host::{Files, UnitsJudgement, is_unit_input, judge_units};
 use nodejoin_infra::model::{Flaw, Part};
 use nodejoin_resources::{Lowering, Resource, Source};
 
-use crate::Input;
+use crate::{Input, ReadError};
 
 /// No unit or script is larger.
 const MOST_BYTES: usize = 1 << 20;
@@ -17,7 +17,12 @@ struct Units<'a> {
     judgement: UnitsJudgement,
 }
 
-pub(crate) fn read(inputs: &[Input]) -> Option<Box<dyn Source + '_>> {
+pub(crate) fn read(inputs: &[Input]) -> Result<Option<Box<dyn Source + '_>>, ReadError> {
+    for input in inputs.iter().filter(|input| !input.is_claimed() && input.text.len() > MOST_BYTES) {
+        if is_unit_input(&input.name, &input.text[..input.text.floor_char_boundary(MOST_BYTES)]) {
+            input.skip(input.error(None, format!("a file of units may have at most {} MiB", MOST_BYTES >> 20)))?;
+        }
+    }
     let open = || inputs.iter().filter(|input| !input.is_claimed() && input.text.len() <= MOST_BYTES);
     let units: Vec<_> = open().filter(|input| is_unit_input(&input.name, &input.text)).collect();
     let is_run = |script: &&Input| {
@@ -28,7 +33,7 @@ pub(crate) fn read(inputs: &[Input]) -> Option<Box<dyn Source + '_>> {
     let taken: Vec<_> = open().filter(is_run).chain(units.iter().copied()).collect();
     let files: Files = taken.iter().map(|input| (input.name.clone(), input.text.clone())).collect();
     taken.into_iter().for_each(Input::claim);
-    (!files.is_empty()).then(|| Box::new(Units { inputs, judgement: judge_units(&files) }) as _)
+    Ok((!files.is_empty()).then(|| Box::new(Units { inputs, judgement: judge_units(&files) }) as _))
 }
 
 impl Source for Units<'_> {

@@ -7,6 +7,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Tag};
 use crate::{Content, Node};
 
 const MOST_DEPTH: usize = 64;
+/// A value of two bytes in the text takes a hundred in memory.
+const MOST_VALUES: usize = 4_000_000;
 /// What all aliases together may stand for, in bytes of memory.
 const MOST_ALIASED: usize = 16 << 20;
 
@@ -28,6 +30,8 @@ pub enum Problem {
     Syntax(String),
     #[error("nested more than {MOST_DEPTH} deep")]
     TooDeep,
+    #[error("more than {MOST_VALUES} keys and values")]
+    TooManyValues,
     #[error("its aliases stand for more than {} MiB", MOST_ALIASED >> 20)]
     TooManyAliases,
 }
@@ -35,7 +39,10 @@ pub enum Problem {
 /// The documents of `text` that are not empty.
 pub fn parse(text: &str) -> Result<Vec<Node>, Error> {
     // Only as a second try, since a script in a block of text has such lines too.
-    parse_lines(text, |line| ["", line, "\n"]).or_else(|_| parse_lines(&join_surrogates(text), indent_closer))
+    parse_lines(text, |line| ["", line, "\n"]).or_else(|error| match error.problem {
+        Problem::Syntax(_) => parse_lines(&join_surrogates(text), indent_closer),
+        _ => Err(error),
+    })
 }
 
 fn parse_lines(text: &str, spell: fn(&str) -> [&str; 3]) -> Result<Vec<Node>, Error> {
@@ -80,6 +87,7 @@ struct Builder {
     open: Vec<Open>,
     anchors: HashMap<usize, Node>,
     aliased: usize,
+    values: usize,
 }
 
 /// A collection whose end has not come. A mapping's children are its keys and values in turn.
@@ -119,6 +127,10 @@ impl Builder {
     }
 
     fn add(&mut self, node: Node, anchor: usize) -> Result<(), Problem> {
+        self.values += 1;
+        if self.values > MOST_VALUES {
+            return Err(Problem::TooManyValues);
+        }
         if anchor != 0 {
             self.account_for(&node, 0)?;
             self.anchors.insert(anchor, node.clone());
