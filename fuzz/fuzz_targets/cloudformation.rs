@@ -1,0 +1,13 @@
+//! A template with its intrinsic functions, through to the verdict.
+#![no_main]
+
+use nodejoin_manifests::Input;
+
+libfuzzer_sys::fuzz_target!(|template: &[u8]| {
+    nodejoin_fuzz::with_files(&[("template.yaml", template)], |files| {
+        let inputs: Vec<_> = files.iter().flat_map(Input::read).collect();
+        if let Ok(sources) = nodejoin_manifests::read(&inputs, &[], None) {
+            nodejoin_fuzz::check(sources.iter().map(AsRef::as_ref).collect());
+        }
+    });
+});
