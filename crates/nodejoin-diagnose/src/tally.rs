@@ -22,6 +22,8 @@ pub(crate) struct Case {
     pub(crate) is_overdue: bool,
     /// Whether it is known not to have joined under this configuration.
     pub(crate) has_failed: bool,
+    /// Whether it may have got past what its logs show, and joined unseen.
+    pub(crate) may_have_joined: bool,
 }
 
 impl Case {
@@ -29,7 +31,14 @@ impl Case {
     pub(crate) fn of(logs: &Report, node: &Node) -> Self {
         let root = logs.findings.iter().find(|finding| Some(&finding.id) == node.root.as_ref());
         let seen = root.map(|root| chain(logs, root)).unwrap_or_default();
-        Self { node: node.clone(), seen, proved: Vec::new(), is_overdue: true, has_failed: false }
+        Self {
+            node: node.clone(),
+            seen,
+            proved: Vec::new(),
+            is_overdue: true,
+            has_failed: false,
+            may_have_joined: false,
+        }
     }
 
     /// Takes out the chain that stopped the node, and says whether both engines show it.
@@ -40,7 +49,8 @@ impl Case {
                 let is_certain = self.is_overdue || self.proved[at][0].role == Role::Root;
                 return is_certain.then(|| (merge(self.proved.remove(at), self.seen.clone()), true));
             }
-            return (self.is_overdue || is_lasting(root.cause)).then(|| (self.seen.clone(), false));
+            let is_certain = (self.is_overdue && !self.may_have_joined) || is_lasting(root.cause);
+            return is_certain.then(|| (self.seen.clone(), false));
         }
         // Symptoms rule out the blockers that would have shown otherwise.
         let fits = |proved: &[Finding]| proved.iter().any(|own| self.node.remaining.contains(&own.cause));

@@ -136,6 +136,7 @@ impl<'a> Inquiry<'a> {
             Standing::Unknown => is_over || age.is_some_and(|age| age < SAME_CONFIGURATION),
             standing => standing != Standing::Unlaunched,
         };
+        case.may_have_joined = member.standing == Standing::Unknown && !case.has_failed;
         // Its user data may set a proxy.
         case.has_failed &= !self.snapshot.has_failed("ec2:DescribeInstanceAttribute");
         case.node.remaining.retain(|cause| can_explain(member, *cause));
@@ -211,7 +212,7 @@ impl Case {
             seen: Vec::new(),
             remaining,
         };
-        Self { node, seen: Vec::new(), proved: Vec::new(), is_overdue: true, has_failed: false }
+        Self { node, seen: Vec::new(), proved: Vec::new(), is_overdue: true, has_failed: false, may_have_joined: false }
     }
 }
 

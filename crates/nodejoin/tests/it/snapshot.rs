@@ -135,6 +135,13 @@ fn a_blocker_is_not_blamed_for_an_instance_that_may_have_joined_before_it() {
 }
 
 #[test]
+fn nor_is_an_old_console_blamed_for_a_fault_that_a_node_may_outlive() {
+    let script = "cloud-init[700]: util.py[WARNING]: Failed running /var/lib/cloud/instance/scripts/part-001 [1]\n";
+    let answer = |minutes| Sample::new().with_consoles(script).without_kubernetes().aged(minutes).why().answer();
+    assert_eq!([answer(30), answer(600)], ["userdata.script-failed", "undetermined"]);
+}
+
+#[test]
 fn an_instance_that_was_scaled_in_is_no_failure_and_one_that_ec2_ended_is() {
     for (code, answer) in [("Client.UserInitiatedShutdown", "pass"), ("Client.InternalError", "launch.volume-key")] {
         let mut sample = Sample::new().with_consoles("");
