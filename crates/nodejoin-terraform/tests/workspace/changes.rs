@@ -1,9 +1,11 @@
 //! What the apply will do, where the plan's values do not say it.
 
-use nodejoin_resources::Resource as _;
+use nodejoin_infra::model::Origin;
+use nodejoin_resources::{Inventory, Resource as _};
+use nodejoin_terraform::Configuration;
 use serde_json::{Value as Json, json};
 
-use crate::fixture::{Folder, UNKNOWN, create, find, plan};
+use crate::fixture::{Folder, UNKNOWN, create, find, plan, spelled};
 
 /// The `list` of an unchanged owner, in a plan that destroys a resource of `kind` with the values `old`.
 fn after_destroying(kind: &str, old: &Json, list: &str, items: &Json) -> Json {
@@ -13,7 +15,9 @@ fn after_destroying(kind: &str, old: &Json, list: &str, items: &Json) -> Json {
     let before = json!({ "address": gone["address"], "mode": "managed", "type": kind, "name": "old", "values": old });
     let mut plan = plan(&[owner, gone]);
     plan["prior_state"] = json!({ "values": { "root_module": { "resources": [before] } } });
-    Folder::new().with("plan.json", plan.to_string()).get("a.owner", list)
+    let workspace = Folder::new().with("plan.json", plan.to_string()).read().unwrap();
+    let configuration = Configuration::new(&workspace);
+    spelled(&Inventory::new(vec![&configuration]).item(&Origin::described("a.owner")).unwrap().get(list))
 }
 
 #[test]
