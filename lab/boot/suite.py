@@ -64,9 +64,11 @@ def main() -> int:
         with open_world() as world:
             if not options.benchmark:
                 return run_scenarios(world, scenarios, options.keep)
+            has_missed = False
             for line in measure(world):
                 print(line, flush=True)
-            return 0
+                has_missed |= line.startswith("MISSED")
+            return int(has_missed)
     except LabError as error:
         print(error, file=sys.stderr)
         return 2
