@@ -27,20 +27,18 @@ pub(super) fn allow_everything() -> Vec<AclRule> {
         .into()
 }
 
+const OTHER_PROTOCOLS: [&str; 8] = ["ah", "esp", "gre", "icmp", "icmpv6", "igmp", "sctp", "vrrp"];
+
 /// `None` if it is not known.
 fn traffic(direction: Direction, get: &dyn Fn(&str) -> Value) -> Option<Traffic> {
     let protocol = get("protocol").or(|| get("ip_protocol"));
-    let protocol = match protocol
-        .number::<i32>()
-        .map(|number| number.to_string())
-        .as_deref()
-        .or(protocol.known_text())?
-        .to_lowercase()
-        .as_str()
-    {
+    let number = protocol.number::<i32>().map(|number| number.to_string());
+    let protocol = match number.as_deref().or(protocol.known_text())?.to_lowercase().as_str() {
         "-1" | "all" => return Some(Traffic::all(direction)),
         "6" | "tcp" => Protocol::Tcp,
         "17" | "udp" => Protocol::Udp,
+        // Any other name may be a misspelling of those.
+        name if number.is_none() && !OTHER_PROTOCOLS.contains(&name) => return None,
         _ => return Some(Traffic { protocol: Protocol::Other, ..Traffic::all(direction) }),
     };
     Some(Traffic { direction, protocol, ports: get("from_port").number()?..=get("to_port").number()? })
