@@ -4,17 +4,21 @@
 
 mod catalogue;
 mod cause;
+mod partition;
 mod picture;
 mod platform;
 mod report;
+mod secrets;
 mod stage;
 pub mod symbolic;
 mod text;
 
 pub use catalogue::{Check, Manual};
 pub use cause::{Cause, UnknownCause};
+pub use partition::Partition;
 pub use picture::{ContextLine, Event, EventKind, EventTime};
 pub use platform::Platform;
 pub use report::{Evidence, Finding, Node, Passage, Remark, Report, Role, Subject, SubjectKind, Verdict};
+pub use secrets::{REDACTED, redact, redact_encoded};
 pub use stage::{Progress, Stage};
-pub use text::{REDACTED, Text, redact, redact_encoded};
+pub use text::Text;

@@ -1,5 +1,7 @@
 //! The services, and where they are in each partition.
 
+use nodejoin_core::Partition;
+
 /// An AWS service.
 #[derive(Clone, Copy, Debug)]
 pub struct Service {
@@ -56,21 +58,6 @@ pub const KMS: Service = service("kms", "KMS", Protocol::Json { target: "TrentSe
 /// The log store that holds EKS's control plane logs.
 pub const LOGS: Service = service("logs", "CloudWatch Logs", Protocol::Json { target: "Logs_20140328" }, "nextToken");
 
-struct Partition {
-    /// How the names of its regions start.
-    prefix: &'static str,
-    domain: &'static str,
-    /// IAM has one host for the whole partition, and its requests are signed for one region.
-    iam: (&'static str, &'static str),
-}
-
-const COMMERCIAL: Partition = Partition { prefix: "", domain: "amazonaws.com", iam: ("iam", "us-east-1") };
-
-const PARTITIONS: [Partition; 2] = [
-    Partition { prefix: "cn-", domain: "amazonaws.com.cn", iam: ("iam.cn-north-1", "cn-north-1") },
-    Partition { prefix: "us-gov-", domain: "amazonaws.com", iam: ("iam.us-gov", "us-gov-west-1") },
-];
-
 impl Service {
     /// The parameter that takes a reply's token.
     pub(super) fn token_parameter(&self) -> &'static str {
@@ -79,12 +66,17 @@ impl Service {
 
     /// Its URL for a caller in `region`, and the region that requests to it are signed for.
     pub(super) fn endpoint<'r>(&self, region: &'r str) -> (String, &'r str) {
-        let partition = PARTITIONS.iter().find(|partition| region.starts_with(partition.prefix)).unwrap_or(&COMMERCIAL);
-        let (host, region) = match partition.iam {
-            (host, region) if self.name == IAM.name => (host.to_owned(), region),
-            _ => (format!("{}.{region}", self.name), region),
+        let Partition { id, domain, iam_region, .. } = Partition::of(region);
+        if self.name != IAM.name {
+            return (format!("https://{}.{region}.{domain}", self.name), region);
+        }
+        // IAM has one host for the whole partition.
+        let url = match id {
+            "aws" => format!("https://iam.{domain}"),
+            "aws-us-gov" => format!("https://iam.us-gov.{domain}"),
+            _ => format!("https://iam.{iam_region}.{domain}"),
         };
-        (format!("https://{host}.{}", partition.domain), region)
+        (url, iam_region)
     }
 }
 
@@ -101,6 +93,7 @@ mod tests {
             (IAM, "cn-northwest-1", "iam.cn-north-1.amazonaws.com.cn", "cn-north-1"),
             (KMS, "us-gov-east-1", "kms.us-gov-east-1.amazonaws.com", "us-gov-east-1"),
             (IAM, "us-gov-east-1", "iam.us-gov.amazonaws.com", "us-gov-west-1"),
+            (IAM, "eusc-de-east-1", "iam.eusc-de-east-1.amazonaws.eu", "eusc-de-east-1"),
         ] {
             assert_eq!(service.endpoint(region), (format!("https://{host}"), signed_for));
         }

@@ -1,6 +1,6 @@
 //! The destinations that nodes depend on.
 
-use nodejoin_core::Cause;
+use nodejoin_core::{Cause, Partition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Service {
@@ -49,14 +49,14 @@ impl Service {
     }
 
     pub(crate) fn host(self, region: &str) -> String {
-        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
+        let Partition { domain, dual_stack_domain, .. } = Partition::of(region);
         match self {
             Self::ApiServer => "the API server".to_owned(),
             Self::KopsController => "kops-controller".to_owned(),
             Self::Public(host, _) => host.to_owned(),
             Self::Mirror(Cause::Registry) => "their image registry".to_owned(),
             Self::Mirror(_) => "their file repository".to_owned(),
-            Self::EksAuth => format!("eks-auth.{region}.api.aws"),
+            Self::EksAuth => format!("eks-auth.{region}.{dual_stack_domain}"),
             Self::EcrApi => format!("api.ecr.{region}.{domain}"),
             Self::EcrDocker => format!("dkr.ecr.{region}.{domain}"),
             _ => format!("{}.{region}.{domain}", self.endpoint().unwrap_or_default()),

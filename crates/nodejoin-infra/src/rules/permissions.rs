@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use nodejoin_core::Cause;
+use nodejoin_core::{Cause, Partition};
 
 use super::Judge;
 use crate::fault::{Fault, Gap, Wanted};
@@ -74,10 +74,7 @@ impl<'m> Judge<'m> {
     /// What `action` is called on, where a policy is likely to name it.
     fn resource(&self, service: Service, action: &str) -> Option<String> {
         let region = self.cluster.region.as_deref()?;
-        let partition = [("cn-", "aws-cn"), ("us-gov-", "aws-us-gov")]
-            .iter()
-            .find(|(start, _)| region.starts_with(start))
-            .map_or("aws", |(_, name)| name);
+        let partition = Partition::of(region).id;
         let account = nodejoin_core::symbolic::UNKNOWN;
         Some(match (service, action) {
             (Service::S3, _) => format!("arn:{partition}:s3:::prod-{region}-starport-layer-bucket/layer"),

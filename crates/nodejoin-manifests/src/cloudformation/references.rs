@@ -1,5 +1,6 @@
 //! What a name stands for: a parameter, a pseudo parameter, a resource or its attribute, or another stack's export.
 
+use nodejoin_core::Partition;
 use nodejoin_core::symbolic::{fill_holes, has_holes, spell, symbol};
 use nodejoin_resources::Value;
 use nodejoin_yaml::Node;
@@ -49,11 +50,8 @@ impl Scope<'_> {
             ("NoValue", _) => return Value::Null,
             (_, Some(given)) => given.clone(),
             ("Region", _) if !region.is_empty() => region.to_owned(),
-            ("Partition", _) if region.starts_with("cn-") => "aws-cn".to_owned(),
-            ("Partition", _) if region.starts_with("us-gov-") => "aws-us-gov".to_owned(),
-            ("Partition", _) => "aws".to_owned(),
-            ("URLSuffix", _) if region.starts_with("cn-") => "amazonaws.com.cn".to_owned(),
-            ("URLSuffix", _) => "amazonaws.com".to_owned(),
+            ("Partition", _) => Partition::of(region).id.to_owned(),
+            ("URLSuffix", _) => Partition::of(region).domain.to_owned(),
             ("StackName" | "StackId", _) => symbol(&self.address("AWS"), name),
             _ => holes::pseudo(name),
         })

@@ -3,6 +3,9 @@
 mod cloudinit;
 mod policy;
 
+use nodejoin_core::Partition;
+use nodejoin_core::symbolic::has_holes;
+
 use super::evaluator::Evaluator;
 use super::term::{Outcome, Stop, Term};
 use crate::workspace::Value;
@@ -19,16 +22,18 @@ impl Evaluator<'_> {
             ("terraform_data", "output") => Ok(argument("input")),
             // A module's `depends_on` defers even these.
             ("aws_region", "id" | "name" | "region") if self.is_bare(position) => Ok(self.provider_region(position)?),
-            ("aws_partition", "id" | "partition") => {
-                Ok(text(partition(self.provider_region(position)?.as_str()?)?.0.into()))
-            }
-            ("aws_partition", "dns_suffix") => Ok(text(partition(self.provider_region(position)?.as_str()?)?.1.into())),
+            ("aws_partition", "id" | "partition") => Ok(text(self.partition(position)?.id.into())),
+            ("aws_partition", "dns_suffix") => Ok(text(self.partition(position)?.domain.into())),
             ("aws_vpc_endpoint_service", "service_name") => {
                 let (region, service) = (self.provider_region(position)?, argument("service"));
                 Ok(text(format!("com.amazonaws.{}.{}", region.text()?, service.text()?)))
             }
             _ => return None,
         })
+    }
+
+    fn partition(self, position: usize) -> Option<Partition> {
+        self.provider_region(position)?.as_str().filter(|region| !has_holes(region)).map(Partition::of)
     }
 
     fn is_bare(self, position: usize) -> bool {
@@ -42,16 +47,6 @@ impl Evaluator<'_> {
             variables => Term::from(&variables),
         };
         self.render_text(&Term::from(&argument("template")).plain()?, &variables)?.text()
-    }
-}
-
-/// A region's partition and its domain.
-fn partition(region: &str) -> Option<(&'static str, &'static str)> {
-    match region.split('-').collect::<Vec<_>>().as_slice() {
-        ["cn", _, _] => Some(("aws-cn", "amazonaws.com.cn")),
-        ["us", "gov", _, _] => Some(("aws-us-gov", "amazonaws.com")),
-        [_, _, _] => Some(("aws", "amazonaws.com")),
-        _ => None,
     }
 }
 
