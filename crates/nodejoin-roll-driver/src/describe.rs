@@ -1,21 +1,18 @@
 //! From Auto Scaling's description of a group to the roll's.
 
+use nodejoin_resources::snapshot::{list, text};
 use nodejoin_roll::{Group, Instance, Launch, Life, Pointer, Shape, Tag, Trouble};
 use serde_json::Value;
 
 /// Where a mixed instances policy names its template.
 pub(crate) const POLICY_TEMPLATE: &str = "/LaunchTemplate/LaunchTemplateSpecification";
 
-pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-pub(crate) fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+pub(crate) fn string(value: &Value) -> String {
+    text(value).to_owned()
 }
 
 fn overrides(group: &Value) -> impl Iterator<Item = &Value> {
-    items(&group["MixedInstancesPolicy"]["LaunchTemplate"]["Overrides"])
+    list(&group["MixedInstancesPolicy"]["LaunchTemplate"]["Overrides"])
 }
 
 pub(crate) fn pointer(group: &Value) -> Result<Pointer, Trouble> {
@@ -35,17 +32,16 @@ pub(crate) fn group(group: &Value, pointer: Pointer, version: u64) -> Result<Gro
         let size = group[name].as_u64().and_then(|size| usize::try_from(size).ok());
         size.ok_or_else(|| Trouble::Passing(format!("the group was described without its {name}")))
     };
-    let subnets = text(&group["VPCZoneIdentifier"]);
-    let mut subnets: Vec<_> = subnets.split(',').map(str::trim).collect();
+    let mut subnets: Vec<_> = text(&group["VPCZoneIdentifier"]).split(',').map(str::trim).collect();
     subnets.sort_unstable();
     let types: Vec<_> = overrides(group).filter_map(|entry| entry["InstanceType"].as_str()).collect();
     let tag = |tag: &Value| Tag {
-        key: text(&tag["Key"]),
-        value: text(&tag["Value"]),
+        key: string(&tag["Key"]),
+        value: string(&tag["Value"]),
         propagates: tag["PropagateAtLaunch"] == true,
     };
     Ok(Group {
-        name: text(&group["AutoScalingGroupName"]),
+        name: string(&group["AutoScalingGroupName"]),
         launches: Launch { template: pointer.template.clone(), version },
         shape: Shape {
             min: size("MinSize")?,
@@ -55,16 +51,16 @@ pub(crate) fn group(group: &Value, pointer: Pointer, version: u64) -> Result<Gro
             subnets: subnets.join(","),
             types: types.join(","),
         },
-        zones: items(&group["AvailabilityZones"]).map(text).collect(),
-        instances: items(&group["Instances"]).map(instance).collect::<Result<_, _>>()?,
-        suspended: items(&group["SuspendedProcesses"]).map(|process| text(&process["ProcessName"])).collect(),
-        tags: items(&group["Tags"]).map(tag).collect(),
+        zones: list(&group["AvailabilityZones"]).map(string).collect(),
+        instances: list(&group["Instances"]).map(instance).collect::<Result<_, _>>()?,
+        suspended: list(&group["SuspendedProcesses"]).map(|process| string(&process["ProcessName"])).collect(),
+        tags: list(&group["Tags"]).map(tag).collect(),
         protects_new: group["NewInstancesProtectedFromScaleIn"] == true,
     })
 }
 
 fn instance(instance: &Value) -> Result<Instance, Trouble> {
-    let (id, template) = (text(&instance["InstanceId"]), &instance["LaunchTemplate"]);
+    let (id, template) = (string(&instance["InstanceId"]), &instance["LaunchTemplate"]);
     // Taken for old, each of its successors would be too.
     let unknown = |_| Trouble::Lasting(format!("the template version of {id} is not given as a number"));
     let launch = match template["LaunchTemplateId"].as_str() {
@@ -80,7 +76,7 @@ fn instance(instance: &Value) -> Result<Instance, Trouble> {
         _ => Life::Pending,
     };
     let protected = instance["ProtectedFromScaleIn"] == true;
-    Ok(Instance { id, zone: text(&instance["AvailabilityZone"]), launch, life, protected })
+    Ok(Instance { id, zone: string(&instance["AvailabilityZone"]), launch, life, protected })
 }
 
 /// What breaks the rule that one more of the desired capacity is one new instance of one template.

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use nodejoin_cloud::aws::{AUTO_SCALING, Read, Write, Writer, reads};
+use nodejoin_resources::snapshot::{list, text};
 use nodejoin_roll::{Group, Shape, Tag, Trouble};
 use serde_json::{Value, json};
 
-use crate::describe::{self, POLICY_TEMPLATE, items, text};
+use crate::describe::{self, POLICY_TEMPLATE};
 use crate::trouble;
 
 /// The newest comes first, and only it can be under way.
@@ -73,13 +74,13 @@ impl AutoScaling {
         if subnets.len() < 2 {
             return Ok(false);
         }
-        for (read, list) in [(reads::ROUTE_TABLES, "RouteTables"), (reads::NETWORK_ACLS, "NetworkAcls")] {
+        for (read, key) in [(reads::ROUTE_TABLES, "RouteTables"), (reads::NETWORK_ACLS, "NetworkAcls")] {
             let reply =
                 self.read(&read, json!({"Filter": [{"Name": "association.subnet-id", "Value": subnets}]})).await?;
             // A subnet that is associated with none has the main one.
             let holder = |subnet: &&str| {
-                items(&reply[list])
-                    .position(|it| items(&it["Associations"]).any(|link| text(&link["SubnetId"]) == *subnet))
+                list(&reply[key])
+                    .position(|it| list(&it["Associations"]).any(|link| text(&link["SubnetId"]) == *subnet))
             };
             if subnets.iter().map(holder).collect::<BTreeSet<_>>().len() > 1 {
                 return Ok(true);

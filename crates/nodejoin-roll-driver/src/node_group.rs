@@ -1,10 +1,11 @@
 //! An EKS managed node group. EKS replaces its nodes itself, so its Auto Scaling group is never touched.
 
 use nodejoin_cloud::aws::{EKS, Read, Write, reads};
+use nodejoin_resources::snapshot::list;
 use nodejoin_roll::Trouble;
 use serde_json::{Value, json};
 
-use crate::describe::{items, text};
+use crate::describe::string;
 use crate::{Session, trouble};
 
 const UPDATES: Read = EKS.read("ListUpdates").at("/clusters/{name}/updates");
@@ -62,7 +63,7 @@ impl<'a> NodeGroup<'a> {
 
     /// Its Kubernetes version.
     pub fn kubernetes(&self) -> String {
-        text(&self.description["version"])
+        string(&self.description["version"])
     }
 
     /// Why it cannot be rolled to a version of its template, or else to the newest image.
@@ -90,7 +91,7 @@ impl<'a> NodeGroup<'a> {
             return Ok(None);
         }
         let reply = read(self.session, &UPDATES, &self.query(None))?;
-        for id in items(&reply["updateIds"]) {
+        for id in list(&reply["updateIds"]) {
             let reply = read(self.session, &UPDATE, &self.query(id.as_str()))?;
             if reply["update"]["status"] == "InProgress" && reply["update"]["type"] == "VersionUpdate" {
                 return Ok(Some(update(&reply)));
@@ -144,9 +145,9 @@ fn update(reply: &Value) -> Update {
         _ => UpdateStatus::InProgress,
     };
     let error = |error: &Value| UpdateError {
-        code: text(&error["errorCode"]),
-        message: text(&error["errorMessage"]),
-        instances: items(&error["resourceIds"]).map(text).filter(|id| id.starts_with("i-")).collect(),
+        code: string(&error["errorCode"]),
+        message: string(&error["errorMessage"]),
+        instances: list(&error["resourceIds"]).map(string).filter(|id| id.starts_with("i-")).collect(),
     };
-    Update { id: text(&update["id"]), status, errors: items(&update["errors"]).map(error).collect() }
+    Update { id: string(&update["id"]), status, errors: list(&update["errors"]).map(error).collect() }
 }
