@@ -110,7 +110,7 @@ fn unit_events<'t>(diagnosis: &Diagnosis<'t>) -> Vec<Happening<'t>> {
             UnitEvent::Starting if !has(UnitEvent::Started) && (has(UnitEvent::Failed) || is_on_path(event.unit)) => {
                 (EventKind::UnitStarted, "was starting".to_owned())
             }
-            UnitEvent::Starting => return None,
+            UnitEvent::Starting | UnitEvent::Canceled => return None,
         })
     };
     // systemd has several lines for one failure.

@@ -111,7 +111,10 @@ impl<'t> Units<'t> {
     /// Whether `failure` is that of the kubelet, the runtime, or a unit that took either down.
     pub(super) fn stops_kubelet(&self, failure: &Entry) -> bool {
         let is_essential = |unit| !matches!(unit, Unit::Other(_));
-        let mut dependants = self.all(UnitEvent::DependencyFailed).filter(|dependant| is_essential(dependant.unit));
+        let mut dependants = self
+            .all(UnitEvent::DependencyFailed)
+            .chain(self.all(UnitEvent::Canceled))
+            .filter(|dependant| is_essential(dependant.unit));
         Unit::of(failure).is_some_and(is_essential)
             || dependants.any(|dependant| dependant.entry.records_after(failure).is_some_and(|gap| gap <= NEARBY))
     }

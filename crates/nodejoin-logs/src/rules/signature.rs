@@ -53,6 +53,8 @@ pub(crate) enum UnitEvent {
     Started,
     Failed,
     DependencyFailed,
+    /// Its start gave way to a stop, as when a unit that it is bound to crashes.
+    Canceled,
     StartLimit,
 }
 
