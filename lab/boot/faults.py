@@ -40,6 +40,16 @@ def curl_aws(service: str, *arguments: str) -> str:
 FETCH = "/usr/bin/curl -fsS -o /etc/kubernetes/assets.tar http://@RELAY@/assets.tar"
 ASSETS = kubelet_requires("node-assets", FETCH)
 HASTY_KUBELET = kubelet_has("[Service]", "RestartSec=100ms", f"ExecStartPre={FETCH}")
+BOUND_KUBELET = "\n".join(
+    [
+        program("tunnel", "sleep 0.3", FETCH, "exec sleep infinity"),
+        unit("tunnel.service", "[Service]", "ExecStart=/usr/local/bin/tunnel"),
+        program("await-assets", "until [ -e /etc/kubernetes/assets.tar ]; do sleep 0.2; done"),
+        kubelet_has(
+            "[Unit]", "BindsTo=tunnel.service", "After=tunnel.service", "[Service]", "ExecStartPre=await-assets"
+        ),
+    ]
+)
 SERVER_DOWN = Outage("Failed to connect to assets", server=WEB_PORT)
 
 KEY = "/etc/kubernetes/ssl/worker-key.pem"

@@ -31,6 +31,7 @@ def fixed(scenario: Scenario, fault: list[str]) -> Scenario:
 
 ONE_SHOT = Scenario("one-shot", [f.ASSETS, JOIN], it.joins, f.SERVER_DOWN)
 START_LIMIT = Scenario("start-limit", [f.HASTY_KUBELET, JOIN], it.joins, f.SERVER_DOWN)
+BOUND = Scenario("bound", [f.BOUND_KUBELET, JOIN], it.joins, f.SERVER_DOWN)
 KMS = Scenario("kms", [f.ENCRYPTED_KEY, f.DECRYPT_BY_SCRIPT, JOIN], it.joins_with_key, f.KMS_DOWN)
 DECRYPT = Scenario("decrypt", [f.ENCRYPTED_KEY, f.DECRYPT_BY_NODEJOIN, JOIN], it.joins_with_key, f.KMS_DOWN)
 LOCK = Scenario(
@@ -50,6 +51,7 @@ OUTAGES = [ONE_SHOT, START_LIMIT, KMS, DECRYPT, LOCK, RUNTIME, API]
 UNAIDED = [
     unaided(ONE_SHOT, it.stays_out),
     unaided(START_LIMIT, it.stays_out),
+    unaided(BOUND, it.stays_out),
     unaided(KMS, it.stays_out),
     unaided(LOCK, it.fails_its_stack, [f.HOLD_LOCK, f.SIGNAL_ON_EXIT, JOIN]),
     unaided(RUNTIME, it.stays_out, [f.NO_RUNTIME, JOIN]),
@@ -95,6 +97,7 @@ HEALTHY = Scenario("healthy", [JOIN], it.is_left_as_it_is, agent=SIGNAL_BOTH)
 
 CONDUCT = [
     HEALTHY,
+    BOUND,
     Scenario("killed", [f.ASSETS, JOIN], it.joins_though_killed, f.SERVER_DOWN),
     Scenario("lost-binary", [JOIN], it.joins_though_agent_fails, delivery=Delivery.LOST),
     Scenario(

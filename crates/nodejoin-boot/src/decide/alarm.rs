@@ -18,6 +18,7 @@ const MEMORY: Duration = Duration::from_secs(15);
 const REPEAT: Duration = Duration::from_mins(1);
 
 struct Sighting {
+    /// Moved on by the time for which other causes took its place.
     first: Duration,
     last: Duration,
 }
@@ -31,19 +32,23 @@ struct Said {
 pub(crate) struct Alarm {
     started: Duration,
     patience: Duration,
+    looked: Duration,
     sightings: BTreeMap<Cause, Sighting>,
     said: Option<Said>,
 }
 
 impl Alarm {
     pub(crate) fn new(started: Duration, patience: Duration) -> Self {
-        Self { started, patience, sightings: BTreeMap::new(), said: None }
+        Self { started, patience, looked: started, sightings: BTreeMap::new(), said: None }
     }
 
     /// What to announce now, if anything.
     pub(crate) fn look(&mut self, now: Duration, root: Option<(Cause, Nature)>, is_reviving: bool) -> Option<State> {
         let since = |then: Duration| now.saturating_sub(then);
         let cause = root.map(|(cause, _)| cause);
+        let tick = since(std::mem::replace(&mut self.looked, now));
+        let displaced = self.sightings.iter_mut().filter(|(seen, _)| cause.is_some_and(|cause| cause != **seen));
+        displaced.for_each(|(_, sighting)| sighting.first += tick);
         let lasted = cause.map_or(Duration::ZERO, |cause| {
             let sighting = self.sightings.entry(cause).or_insert(Sighting { first: now, last: now });
             sighting.last = now;
@@ -106,6 +111,12 @@ mod tests {
     #[test]
     fn a_crash_loop_does_not_take_the_alarm_back_but_mending_does() {
         assert_eq!(announced(60, |now| (now < 40 && now % 10 < 7).then_some(WRONG_CA)), [(5, Stuck), (52, Trying)]);
+    }
+
+    #[test]
+    fn a_cause_that_shows_only_between_the_crashes_of_an_outage_is_no_alarm() {
+        let root = |now| Some(if now % 5 == 0 { (Cause::ScriptFailed, Nature::Doubtful) } else { OUTAGE });
+        assert!(announced(60, root).iter().all(|(_, state)| *state == Trying));
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What systemd was last asked to do with each unit. Only the journal knows: in `systemctl show`, a kubelet that a
 //! dependency left dead looks like one that an operator stopped, or one that nobody has started yet.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Deserialize;
 
@@ -11,11 +11,13 @@ const STARTED: &str = "39f53479d3a045ac8e11786248231fbf";
 const START_FAILED: &str = "be02cf6855d2428ba40df7e9d022f03d";
 const STOPPING: &str = "de5b426a63be47a7b6ac3eaac82e2f6f";
 const STOPPED: &str = "9d1aaa27d60140bd96365438aad20286";
+/// From version 240 on.
+const FAILED: &str = "d9b373ed55a64feb8242e02dbe79a49c";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
     Start,
-    /// It was to start, but a unit that it requires failed.
+    /// A unit that it requires failed to start, or one that it is bound to crashed.
     DependencyFailed,
     Stop,
 }
@@ -33,7 +35,13 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub(crate) struct Jobs(HashMap<String, Job>);
+pub(crate) struct Jobs {
+    last: HashMap<String, Job>,
+    /// The units that have failed, and have not been started since.
+    down: BTreeSet<String>,
+    /// For each stopped unit, those that were down when its stop began.
+    down_at_stop: HashMap<String, BTreeSet<String>>,
+}
 
 impl Jobs {
     /// Takes one line of `journalctl -o json`.
@@ -43,20 +51,31 @@ impl Jobs {
             (START_FAILED, Some("dependency")) => Job::DependencyFailed,
             (STARTING | STARTED | START_FAILED, _) => Job::Start,
             (STOPPING | STOPPED, _) => Job::Stop,
+            (FAILED, _) => {
+                self.down.insert(entry.unit);
+                return;
+            }
             _ => return,
         };
-        self.0.insert(entry.unit, job);
+        if job == Job::Start {
+            self.down.remove(&entry.unit);
+        } else if job == Job::Stop && self.last.get(&entry.unit) != Some(&Job::Stop) {
+            self.down_at_stop.insert(entry.unit.clone(), self.down.clone());
+        }
+        self.last.insert(entry.unit, job);
     }
 
-    pub(crate) fn last(&self, unit: &str) -> Option<Job> {
-        self.0.get(unit).copied()
+    /// A unit cannot outlive one that it is `bound_to`, so a stop that follows such a crash is systemd's, not an operator's.
+    pub(crate) fn last(&self, unit: &str, bound_to: &[String]) -> Option<Job> {
+        let is_dragged = self.down_at_stop.get(unit).is_some_and(|down| bound_to.iter().any(|it| down.contains(it)));
+        self.last.get(unit).map(|&job| if job == Job::Stop && is_dragged { Job::DependencyFailed } else { job })
     }
 }
 
 #[cfg(test)]
 impl<const N: usize> From<[(&str, Job); N]> for Jobs {
     fn from(jobs: [(&str, Job); N]) -> Self {
-        Self(jobs.into_iter().map(|(unit, job)| (unit.to_owned(), job)).collect())
+        Self { last: jobs.into_iter().map(|(unit, job)| (unit.to_owned(), job)).collect(), ..Self::default() }
     }
 }
 
@@ -69,12 +88,30 @@ mod tests {
         let mut jobs = Jobs::default();
         let mut after = |pid: u32, id: &str, result: &str| {
             jobs.note(format!(r#"{{"_PID":"{pid}","MESSAGE_ID":"{id}","UNIT":"a.service"{result}}}"#).as_bytes());
-            jobs.last("a.service")
+            jobs.last("a.service", &[])
         };
         assert_eq!(after(1, START_FAILED, r#","JOB_RESULT":"dependency""#), Some(Job::DependencyFailed));
         assert_eq!(after(1, STOPPED, r#","JOB_RESULT":"done""#), Some(Job::Stop));
         assert_eq!(after(900, STARTING, ""), Some(Job::Stop));
         assert_eq!(after(1, START_FAILED, r#","RESULT":"dependency""#), Some(Job::DependencyFailed));
         assert_eq!(after(1, START_FAILED, r#","RESULT":"timeout""#), Some(Job::Start));
+    }
+
+    #[test]
+    fn a_stop_is_a_dependencys_doing_only_if_that_had_crashed_before_it() {
+        let kubelet_after = |entries: &[(&str, &str)]| {
+            let mut jobs = Jobs::default();
+            for (unit, id) in [("kubelet", STARTED)].iter().chain(entries) {
+                jobs.note(format!(r#"{{"_PID":"1","MESSAGE_ID":"{id}","UNIT":"{unit}"}}"#).as_bytes());
+            }
+            jobs.last("kubelet", &["runtime".to_owned()])
+        };
+        let (crash, restart) = (("runtime", FAILED), ("runtime", STARTED));
+        let (stopping, stopped) = (("kubelet", STOPPING), ("kubelet", STOPPED));
+        assert_eq!(kubelet_after(&[crash, stopping, restart, stopped]), Some(Job::DependencyFailed));
+        assert_eq!(kubelet_after(&[crash, restart, stopping, stopped]), Some(Job::Stop));
+        assert_eq!(kubelet_after(&[stopping, crash, stopped]), Some(Job::Stop));
+        assert_eq!(kubelet_after(&[("other", FAILED), stopped]), Some(Job::Stop));
+        assert_eq!(kubelet_after(&[crash, stopped, restart, ("kubelet", STARTED), stopped]), Some(Job::Stop));
     }
 }

@@ -20,6 +20,7 @@ pub(crate) struct Unit {
     pub(crate) main_pid: Option<u32>,
     has_job: bool,
     dependencies: Vec<String>,
+    bound_to: Vec<String>,
 }
 
 impl Unit {
@@ -42,13 +43,14 @@ impl Unit {
             main_pid: get("MainPID").parse().ok().filter(|pid| *pid != 0),
             has_job: is_set("Job"),
             dependencies: dependencies.filter(|name| !matches!(kind(name), "slice" | "device")).collect(),
+            bound_to: get("BindsTo").split_whitespace().map(unquoted).collect(),
         }
     }
 
     fn is_given_up(&self, jobs: &Jobs) -> bool {
         let is_dead = match self.state.as_str() {
             "failed" => true,
-            "inactive" => jobs.last(&self.name) == Some(Job::DependencyFailed),
+            "inactive" => jobs.last(&self.name, &self.bound_to) == Some(Job::DependencyFailed),
             _ => false,
         };
         is_dead && self.is_loaded && !self.has_job
@@ -56,7 +58,7 @@ impl Unit {
 
     /// A unit that is stopped may end up failed, so the job decides.
     fn was_stopped(&self, jobs: &Jobs) -> bool {
-        jobs.last(&self.name) == Some(Job::Stop) && self.state != "active"
+        jobs.last(&self.name, &self.bound_to) == Some(Job::Stop) && self.state != "active"
     }
 }
 
