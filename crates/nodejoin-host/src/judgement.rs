@@ -1,6 +1,6 @@
-//! What the user data rules are told, and what they answer.
+//! What the rules are told, and what they answer.
 
-use nodejoin_core::{Cause, redact, symbolic};
+use nodejoin_core::{Cause, symbolic};
 
 use crate::{Edit, Family, KubernetesVersion, Place};
 
@@ -125,12 +125,14 @@ impl Judgement {
     }
 }
 
-/// A name from the user data, fit for a message: holes spelled out, and too short to hold a certificate or a key.
+/// A name from the input, fit for a message: with its holes spelled out, or left out if it could be a key.
+///
+/// It is never cut or changed, since the report redacts a secret only if it finds the whole of it.
 pub(crate) fn quote(name: &str) -> String {
-    const MAX_CHARS: usize = 80;
-    // The start of a secret may not look like one.
-    let spelled = redact(&symbolic::spell(name));
-    let mut chars = spelled.chars().filter(|c| !c.is_control());
-    let start: String = chars.by_ref().take(MAX_CHARS).collect();
-    if chars.next().is_some() { start + "…" } else { start }
+    /// The longest name that a cluster may have.
+    const MAX_CHARS: usize = 100;
+    match symbolic::fill_holes(name, |_| String::new()).chars().count() {
+        length if length > MAX_CHARS => format!("({length} characters, not shown)"),
+        _ => symbolic::spell(name),
+    }
 }

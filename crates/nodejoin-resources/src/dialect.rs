@@ -19,6 +19,10 @@ pub(crate) struct Polyglot<'i> {
 impl<'i> Polyglot<'i> {
     pub(crate) fn new(inventory: &'i Inventory<'i>) -> Self {
         let mut secrets: Vec<_> = inventory.sources.iter().flat_map(|source| source.secrets()).collect();
+        // A message may name a word up to its `=`, which in base64 is all of it but the padding.
+        for secret in &mut secrets {
+            secret.truncate(secret.trim_end_matches('=').len());
+        }
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self { inventory, secrets }

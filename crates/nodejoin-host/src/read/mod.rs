@@ -54,7 +54,7 @@ pub(crate) struct SyntaxError {
 impl SyntaxError {
     pub(crate) fn new(message: &str, text: &str, offset: usize) -> Self {
         let is_near_hole = text.lines().nth(offset).is_some_and(symbolic::has_holes) || has_gaps(text);
-        Self { message: crate::judgement::quote(message), offset: offset as u64, is_certain: !is_near_hole }
+        Self { message: symbolic::spell(message), offset: offset as u64, is_certain: !is_near_hole }
     }
 }
 

@@ -247,3 +247,27 @@ fn a_sensitive_value_is_never_shown() {
         assert!(output.contains("[redacted]") && !output.contains("hush"), "{output}");
     }
 }
+
+#[test]
+fn nor_is_the_start_of_a_sensitive_value_in_user_data() {
+    let secrets = ["hush".repeat(22), "hush".repeat(40), "hushhush==".to_owned(), "hush://a:b@hush".to_owned()];
+    for secret in secrets {
+        let config = format!(
+            "MIME-Version: 1.0\nContent-Type: application/node.eks.aws\n\napiVersion: node.eks.aws/v1alpha1\n\
+             kind: NodeConfig\nspec: {{kubelet: {{flags: ['{secret}']}}}}\n"
+        );
+        let mut resources = without(&[]);
+        let mut set = |address: &str, name: &str, value| {
+            resources.entry(address.to_owned()).or_default().insert(name.to_owned(), value);
+        };
+        set("aws_eks_node_group.workers", "launch_template", json!([{"id": "aws_launch_template.own"}]));
+        set("aws_launch_template.own", "user_data", json!(config));
+        set("aws_launch_template.own", "description", json!(secret));
+        let mut state: Value = serde_json::from_str(&state(&resources)).unwrap();
+        for resource in state["values"]["root_module"]["resources"].as_array_mut().unwrap() {
+            resource["sensitive_values"] = json!({"description": true});
+        }
+        let output = check(&[("state.json", state.to_string())], &["--format=json"]).stdout;
+        assert!(output.contains("the kubelet is given") && !output.contains("hush"), "{output}");
+    }
+}

@@ -113,7 +113,7 @@ fn in_units_and_images() {
     assert_kept("an image", &image, &["check", "--root", "."]);
 }
 
-/// A message shortens a long name, and the start of a secret does not look like one.
+/// The start of a secret does not look like one, so a message must not cut a long name short.
 #[test]
 fn in_a_value_that_a_message_repeats() {
     let long = format!("http://bob:{}@proxy", MARK.repeat(40));
