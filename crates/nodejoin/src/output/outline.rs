@@ -13,7 +13,7 @@ pub(super) const MOST_CAUSES: usize = 8;
 pub(crate) enum Question {
     /// Why nodes did not join.
     Why,
-    /// Whether the nodes of pools will.
+    /// Whether nodes will, as far as each pool, unit or file decides that.
     Check,
 }
 
@@ -58,11 +58,11 @@ impl<'r> Group<'r> {
                 format!("undetermined: the input shows neither that {who} joined nor why not")
             }
             (Question::Why, Verdict::Fail) => format!("{who} did not join"),
-            (Question::Check, Verdict::Pass) => format!("nothing in the input keeps the nodes of {who} from joining"),
+            (Question::Check, Verdict::Pass) => format!("{who}: nothing in the input keeps nodes from joining"),
             (Question::Check, Verdict::Undetermined) => {
-                format!("undetermined: the input does not show whether the nodes of {who} will join")
+                format!("undetermined for {who}: the input does not show whether nodes will join")
             }
-            (Question::Check, Verdict::Fail) => format!("nodes of {who} will not join"),
+            (Question::Check, Verdict::Fail) => format!("{who}: nodes will not join"),
         }
     }
 
@@ -92,9 +92,9 @@ pub(super) fn headline(report: &Report, question: Question) -> String {
         (Question::Why, Verdict::Pass) => format!("{some} nodes joined"),
         (Question::Why, Verdict::Undetermined) => format!("undetermined for {some} nodes"),
         (Question::Why, Verdict::Fail) => format!("{some} nodes did not join"),
-        (Question::Check, Verdict::Pass) => format!("nothing in the input keeps the nodes of {all} pools from joining"),
-        (Question::Check, Verdict::Undetermined) => format!("undetermined for {some} pools"),
-        (Question::Check, Verdict::Fail) => format!("nodes of {some} pools will not join"),
+        (Question::Check, Verdict::Pass) => "nothing in the input keeps nodes from joining".to_owned(),
+        (Question::Check, Verdict::Undetermined) => format!("undetermined for {some} parts of the input"),
+        (Question::Check, Verdict::Fail) => format!("nodes will not join: {some} parts of the input have a blocker"),
     }
 }
 
