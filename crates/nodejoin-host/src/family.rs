@@ -15,6 +15,20 @@ pub enum Family {
     Windows,
 }
 
+impl Family {
+    /// Reads `al2`, `al2023`, `bottlerocket`, `ubuntu` or `windows`, in any case.
+    pub fn named(name: &str) -> Option<Self> {
+        match &*name.to_lowercase() {
+            "al2" => Some(Self::Al2),
+            "al2023" => Some(Self::Al2023),
+            "bottlerocket" => Some(Self::Bottlerocket),
+            "ubuntu" => Some(Self::Ubuntu),
+            "windows" => Some(Self::Windows),
+            _ => None,
+        }
+    }
+}
+
 impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -62,12 +62,16 @@ fn too_large(user_data: &[u8], unwrapped: &Unwrapped) -> Option<Problem> {
     } else {
         user_data.len()
     };
+    past_limit(size).map(|problem| problem.blocking_if(!(has_holes && is_encoded)))
+}
+
+/// The blocker, if EC2 refuses user data of `size` bytes.
+pub(crate) fn past_limit(size: usize) -> Option<Problem> {
     (size > MAX_BYTES).then(|| {
         Problem::blocker(
             Cause::UserDataUnreadable,
             format!("the user data has {size} bytes, and EC2 allows {MAX_BYTES} (16 KB)"),
             "Shorten the user data: move large files and scripts into the image, or download them at boot.",
         )
-        .blocking_if(!(has_holes && is_encoded))
     })
 }

@@ -1,4 +1,4 @@
-//! What runs on the node: user data, the bootstrap that it starts, and the kubelet's settings. No I/O.
+//! What runs on the node: user data, its bootstrap, the kubelet's settings, systemd units and images. No I/O.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
@@ -20,5 +20,6 @@ pub use image::{Image, ImageEntry, Want};
 pub use judge::{decode_user_data, judge_user_data};
 pub use judgement::{Bootstrap, Context, Judgement, Problem};
 pub use kubelet::judge_kubelet_flag;
-pub use mend::{Edit, Files, Place, mend_units};
+use mend::Place;
+pub use mend::{Edit, Files, mend_units};
 pub use units::{UnitsJudgement, is_unit_input, judge_units, judge_units_of_user_data};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::judge::past_limit;
 use crate::units::{self, Directive};
 use crate::{Problem, is_unit_input, judge_units};
 
@@ -9,12 +10,12 @@ use crate::{Problem, is_unit_input, judge_units};
 pub type Files = BTreeMap<String, String>;
 
 /// A line of one of some [`Files`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Place {
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
     /// Empty for user data that is in no file.
-    pub file: String,
+    pub(crate) file: String,
     /// Counted from 1.
-    pub line: u64,
+    pub(crate) line: u64,
 }
 
 impl Place {
@@ -30,7 +31,7 @@ impl Place {
 /// A change to one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
-    place: Place,
+    pub(crate) place: Place,
     change: Change,
 }
 
@@ -94,20 +95,25 @@ impl Edit {
             let content = text[start..].trim_start();
             content.strip_prefix(from)?;
             let at = text.len() - content.len();
-            let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+            // That of this line, or of the one above if this is the last and has none.
+            let end = content.find('\n').map_or(start, |length| at + length + 1);
+            let line_end = if text[..end].ends_with("\r\n") { "\r\n" } else { "\n" };
             let to = to.replace('\n', &format!("{line_end}{}", &text[start..at]));
             text.replace_range(at..at + from.len(), &to);
         }
-        files.insert(self.new_name().unwrap_or(self.file()).to_owned(), text);
+        files.entry(self.new_name().unwrap_or(self.file()).to_owned()).or_insert(text);
         Some(())
     }
 }
 
 /// Mends units, alone or in user data, where `is_wanted` says so. Gives the problems that are gone.
-pub fn mend_units(files: &mut Files, is_wanted: impl Fn(&Problem) -> bool) -> Vec<Problem> {
+pub fn mend_units(files: &mut Files, is_wanted: impl FnMut(&Problem) -> bool) -> Vec<Problem> {
     let judge = |files: &Files| {
         let others = files.iter().filter(|(name, text)| !is_unit_input(name, text));
-        let embedded = others.flat_map(|(name, text)| units::judge_units_of_user_data(name, text));
+        // The size counts, so that no edit takes user data past EC2's limit.
+        let embedded = others.flat_map(|(name, text)| {
+            units::judge_units_of_user_data(name, text).into_iter().chain(past_limit(text.len()))
+        });
         embedded.chain(judge_units(files).problems).collect()
     };
     mend(files, judge, is_wanted)
@@ -117,7 +123,7 @@ pub fn mend_units(files: &mut Files, is_wanted: impl Fn(&Problem) -> bool) -> Ve
 pub(crate) fn mend(
     files: &mut Files,
     judge: impl Fn(&Files) -> Vec<Problem>,
-    is_wanted: impl Fn(&Problem) -> bool,
+    mut is_wanted: impl FnMut(&Problem) -> bool,
 ) -> Vec<Problem> {
     let mut mended: Vec<Problem> = Vec::new();
     let mut problems = judge(files);

@@ -80,7 +80,7 @@ impl Proxy<'_> {
                 Cause::Proxy,
                 format!(
                     "the user data sets http_proxy, and no_proxy lacks {METADATA}, so requests for \
-                 instance metadata go to the proxy"
+                     instance metadata go to the proxy"
                 ),
                 format!("Add {METADATA} to no_proxy and NO_PROXY, and export them with the proxy."),
             )

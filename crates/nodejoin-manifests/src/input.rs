@@ -48,23 +48,17 @@ impl Input {
         let (bytes, mut text) = (file.bytes(MOST_BYTES)?.into_owned(), Vec::new());
         nodejoin_input::as_text(&bytes[..]).read_to_end(&mut text)?;
         let text = String::from_utf8_lossy(&anstream::adapter::strip_bytes(&text).into_vec()).into_owned();
-        let (documents, line_starts, is_claimed, skipped) = Default::default();
-        Ok(Self { name: file.name(), bytes, text, depth: file.depth, documents, line_starts, is_claimed, skipped })
+        Ok(Self::new(file.name(), bytes, text, file.depth))
     }
 
     /// Text that comes from no file. Like a file in a folder, it need not be anybody's.
     pub fn of_text(name: &str, text: String) -> Self {
+        Self::new(name.to_owned(), text.clone().into(), text, 1)
+    }
+
+    fn new(name: String, bytes: Vec<u8>, text: String, depth: usize) -> Self {
         let (documents, line_starts, is_claimed, skipped) = Default::default();
-        Self {
-            name: name.to_owned(),
-            bytes: text.clone().into(),
-            text,
-            depth: 1,
-            documents,
-            line_starts,
-            is_claimed,
-            skipped,
-        }
+        Self { name, bytes, text, depth, documents, line_starts, is_claimed, skipped }
     }
 
     /// Whether the user named it. A folder holds much that is nobody's, but a file that was named must be somebody's.

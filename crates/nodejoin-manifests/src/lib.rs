@@ -1,4 +1,5 @@
-//! Reads the configuration of kops, Cluster API, kube-aws, eksctl, Karpenter and CloudFormation. No I/O.
+//! Reads all configuration but Terraform's: kops, Cluster API, kube-aws, eksctl, Karpenter, CloudFormation, aws-auth,
+//! user data and systemd units.
 //!
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 

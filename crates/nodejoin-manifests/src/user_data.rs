@@ -38,13 +38,8 @@ struct File<'i> {
 /// The image that `--os` stands for: `FAMILY`, `FAMILY@VERSION`, or the name of an image.
 pub fn image_of_os(os: &str) -> Option<Image> {
     let (name, version) = os.split_once('@').map_or((os, None), |(name, version)| (name, Some(version)));
-    let family = match &*name.to_lowercase() {
-        "al2" => Family::Al2,
-        "al2023" => Family::Al2023,
-        "bottlerocket" => Family::Bottlerocket,
-        "ubuntu" => Family::Ubuntu,
-        "windows" => Family::Windows,
-        _ => return Some(Image::from_name(os)).filter(|image| image.family.is_some()),
+    let Some(family) = Family::named(name) else {
+        return Some(Image::from_name(os)).filter(|image| image.family.is_some());
     };
     let kubernetes = version.map_or(Some(None), |version| KubernetesVersion::parse(version).map(Some))?;
     Some(Image { name: os.to_owned(), family: Some(family), kubernetes, ..Image::default() })

@@ -138,7 +138,7 @@ fn syntax_problem(what: &str, language: &str, error: &SyntaxError, start: u64) -
         format!("the {what} in the user data is malformed: {}", error.message),
         format!(
             "Mend the {language} at line {line} of the user data. Look at its indentation, and quote \
-         keys and values that have special characters."
+             keys and values that have special characters."
         ),
     )
     .at(line)

@@ -6,7 +6,7 @@ use nodejoin_yaml::Content;
 
 use super::{Startup, cluster, report_syntax, syntax_problem};
 use crate::read::yaml::{self, Node};
-use crate::read::{Kind, has_gaps, toml};
+use crate::read::{Kind, Part, has_gaps, toml};
 use crate::shell::{Call, Program, Script};
 use crate::{Context, Family, Judgement, Problem, kubelet, proxy};
 
@@ -46,8 +46,7 @@ pub(super) fn judge(startup: &Startup<'_>, context: &Context<'_>, judgement: &mu
 /// The texts that nodeadm reads, in order. One that the user data does not show is a hole.
 fn sources(startup: &Startup<'_>) -> Vec<Script> {
     let files = &startup.machine.files;
-    let parts =
-        startup.document.parts_of(Kind::NodeConfig).map(|part| Script { text: part.text.clone(), line: part.line });
+    let parts = startup.document.parts_of(Kind::NodeConfig).map(Part::script);
     let drop_ins = files.iter().filter(|(path, _)| path.starts_with(DROP_INS)).map(|(_, file)| file.clone());
     let named = startup.calls(Program::NodeadmInit).flat_map(config_sources).map(|source| {
         let file = source.strip_prefix("file://").and_then(|path| files.get(path));

@@ -2,7 +2,7 @@
 
 use crate::Family;
 use crate::read::cloud_config::{self, CloudConfig};
-use crate::read::{Document, Kind, SyntaxError};
+use crate::read::{Document, Kind, Part, SyntaxError};
 use crate::shell::{Call, Machine, Program, Script};
 
 /// cloud-init runs the scripts in these folders without being told to.
@@ -31,17 +31,18 @@ impl<'a> Startup<'a> {
     }
 
     fn run(&mut self, configs: &[CloudConfig]) {
-        let scripts =
-            |kind| self.document.parts_of(kind).map(|part| Script { text: part.text.clone(), line: part.line });
+        let scripts = |kind| self.document.parts_of(kind).map(Part::script);
         let machine = &mut self.machine;
         scripts(Kind::Boothook).for_each(|script| machine.run(&script));
         for config in configs {
             machine.run(&config.bootcmd);
-            machine.files.extend(config.files.iter().cloned());
+            for file in &config.files {
+                machine.write(&file.path, file.content.clone(), file.is_appended);
+            }
         }
         let dropped_in =
-            configs.iter().flat_map(|config| &config.files).filter(|(path, _)| path.starts_with(SCRIPT_FOLDERS));
-        dropped_in.for_each(|(_, script)| machine.run(script));
+            configs.iter().flat_map(|config| &config.files).filter(|file| file.path.starts_with(SCRIPT_FOLDERS));
+        dropped_in.for_each(|file| machine.run(&file.content));
         scripts(Kind::Script).for_each(|script| machine.run(&script));
         for config in configs {
             machine.run(&config.runcmd);

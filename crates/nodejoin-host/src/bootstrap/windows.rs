@@ -3,7 +3,7 @@
 use nodejoin_core::symbolic::UNKNOWN;
 
 use super::cluster;
-use crate::read::{Document, Kind, is_gap};
+use crate::read::{Document, Kind, Part, is_gap};
 use crate::{Context, Judgement, kubelet};
 
 pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut Judgement) {
@@ -11,12 +11,12 @@ pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut 
         return;
     }
     let Some(part) = document.parts.first() else { return };
-    // A backtick at the end of a line continues it.
-    let script = part.text.replace("`\n", " ");
-    let calls = (part.line..).zip(script.lines()).filter(|(_, text)| !text.trim_start().starts_with('#'));
-    let call = calls.filter(|(_, text)| text.to_ascii_lowercase().contains("-eksclustername")).last();
-    let words =
-        call.filter(|_| part.kind == Kind::PowerShell).and_then(|(_, text)| shlex::split(&text.replace('\\', "/")));
+    let mut calls = statements(part).into_iter().filter(|(_, text)| !text.trim_start().starts_with('#'));
+    let call = calls.rfind(|(_, text)| text.to_ascii_lowercase().contains("-eksclustername"));
+    let words = call
+        .as_ref()
+        .filter(|_| part.kind == Kind::PowerShell)
+        .and_then(|(_, text)| shlex::split(&text.replace('\\', "/")));
     let (Some((line, _)), Some(words)) = (call, words) else {
         return judgement
             .doubt("no call of Start-EKSBootstrap.ps1 with -EKSClusterName was found in a <powershell> block");
@@ -41,7 +41,19 @@ pub(super) fn judge(document: &Document, context: &Context<'_>, judgement: &mut 
     facts.cluster_name = name.map(str::to_owned);
     facts.endpoint = get("-APIServerEndpoint").map(str::to_owned);
     facts.describes_cluster = describes_cluster && !may_have_more;
-    facts.uses_proxy = script.to_ascii_lowercase().contains("https_proxy");
+    facts.uses_proxy = part.text.to_ascii_lowercase().contains("https_proxy");
+}
+
+/// Each with the line on which it starts. A backtick at the end of a line continues it.
+fn statements(part: &Part) -> Vec<(u64, String)> {
+    let mut statements: Vec<(u64, String)> = Vec::new();
+    for (line, text) in (part.line..).zip(part.text.lines()) {
+        match statements.last_mut() {
+            Some((_, open)) if open.ends_with('`') => open.replace_range(open.len() - 1.., &format!(" {text}")),
+            _ => statements.push((line, text.to_owned())),
+        }
+    }
+    statements
 }
 
 /// The word after a parameter's name, or a hole if PowerShell computes it.

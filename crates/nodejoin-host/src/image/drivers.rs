@@ -4,6 +4,7 @@ use nodejoin_core::Cause;
 
 use super::{Image, Want};
 use crate::judgement::quote;
+use crate::shell::base_name;
 use crate::{Judgement, Problem};
 
 const MODULES: &str = "/lib/modules/";
@@ -37,6 +38,11 @@ pub(super) fn judge(image: &Image, judgement: &mut Judgement) {
     }
     let mut faults = Vec::new();
     for kernel in &kernels {
+        if !image.has(&kernel.path("modules.builtin")) {
+            judgement.doubt(format!("what is built into kernel {}: it has no modules.builtin", quote(kernel.version)));
+            faults.push(Vec::new());
+            continue;
+        }
         let mut problems: Vec<_> = [("nvme", "disk"), ("ena", "network")]
             .iter()
             .filter_map(|(module, device)| kernel.lacks(module, device))
@@ -65,7 +71,7 @@ fn kernels(image: &Image) -> Vec<Kernel<'_>> {
 }
 
 fn is_module(path: &str, module: &str) -> bool {
-    path.rsplit('/').next().and_then(|name| name.split_once(".ko")).is_some_and(|(name, _)| name == module)
+    base_name(path).split_once(".ko").is_some_and(|(name, _)| name == module)
 }
 
 impl Kernel<'_> {

@@ -25,7 +25,7 @@ impl Image {
     }
 
     /// Its texts once they are mended where `is_wanted` says so, and the problems that are gone then.
-    pub fn mend(&self, is_wanted: impl Fn(&Problem) -> bool) -> (Files, Vec<Problem>) {
+    pub fn mend(&self, is_wanted: impl FnMut(&Problem) -> bool) -> (Files, Vec<Problem>) {
         // A link has no text, but must be among the files in order to be moved.
         let mut files: Files = self.entries.values().map(|entry| (entry.own.clone(), String::new())).collect();
         files.extend(self.texts.clone());

@@ -1,12 +1,12 @@
 //! The kubelet and its runtime: there, up in time, and agreed on who manages control groups.
 
 use nodejoin_core::Cause;
-use toml::{Table, Value};
+use toml::Value;
 
 use super::{Image, Want};
 use crate::judgement::quote;
 use crate::units::{Judge, KUBELET, RUNTIMES, System};
-use crate::{Judgement, Place, Problem};
+use crate::{Judgement, Place, Problem, read};
 
 const CONTAINERD: &str = "containerd.service";
 const CONFIG: &str = "/etc/containerd/config.toml";
@@ -97,14 +97,12 @@ fn configuration(image: &Image, system: &System) -> Option<Problem> {
     if system.unit(CONTAINERD).list("ExecStart").iter().any(|start| start.value.contains(" -")) {
         return None;
     }
-    let text = image.text(CONFIG).unwrap_or_default();
-    let config: Table = match text.parse() {
+    let config = match read::toml::parse(image.text(CONFIG).unwrap_or_default()) {
         Ok(config) => config,
         Err(error) => {
-            let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count() as u64 + 1);
             let problem =
                 Problem::blocker(Cause::Runtime, "containerd's configuration is not valid TOML", "Mend that line.");
-            return Some(problem.placed(&Place { line, ..image.place(CONFIG) }));
+            return Some(problem.placed(&Place { line: error.offset + 1, ..image.place(CONFIG) }));
         }
     };
     let mut disabled = config.get("disabled_plugins").and_then(Value::as_array).into_iter().flatten();

@@ -11,12 +11,19 @@ const DELEGATING_MODULES: [&str; 4] = ["ansible", "chef", "puppet", "salt_minion
 
 #[derive(Debug, Default)]
 pub(crate) struct CloudConfig {
-    /// Paths and their contents.
-    pub(crate) files: Vec<(String, Script)>,
+    pub(crate) files: Vec<File>,
     pub(crate) bootcmd: Script,
     pub(crate) runcmd: Script,
     /// Whether it may do more than the fields above show.
     pub(crate) is_partial: bool,
+}
+
+/// An item of `write_files`.
+#[derive(Debug)]
+pub(crate) struct File {
+    pub(crate) path: String,
+    pub(crate) content: Script,
+    pub(crate) is_appended: bool,
 }
 
 pub(crate) fn read(part: &Part) -> Result<CloudConfig, SyntaxError> {
@@ -40,15 +47,16 @@ pub(crate) fn read(part: &Part) -> Result<CloudConfig, SyntaxError> {
     })
 }
 
-fn file(entry: &Node, start: u64) -> Option<(String, Script)> {
+fn file(entry: &Node, start: u64) -> Option<File> {
     let content = entry.get("content");
-    let text = content.text().and_then(|text| match entry.get("encoding").text() {
-        Some(encoding) if encoding != "text/plain" => unwrap(text.as_bytes()).ok().map(|file| file.text),
-        _ => Some(text.to_owned()),
-    });
+    let is_encoded = entry.get("encoding").text().is_some_and(|encoding| encoding != "text/plain")
+        || content.tag.as_deref() == Some("!binary");
+    let decode = |text: &str| unwrap(text.as_bytes()).ok().map(|file| file.text);
+    let text = if is_encoded { content.text().and_then(decode) } else { content.text().map(str::to_owned) };
     let text = text.unwrap_or_else(|| symbolic::UNKNOWN.to_owned());
     let line = yaml::line(entry.nearest("content"), start);
-    Some((entry.get("path").text()?.to_owned(), Script { text, line }))
+    let (path, is_appended) = (entry.get("path").text()?.to_owned(), entry.get("append").flag() == Some(true));
+    Some(File { path, content: Script { text, line }, is_appended })
 }
 
 /// cloud-init joins the commands into one script, so a variable carries from one to the next.

@@ -1,6 +1,7 @@
 //! One piece of user data, and how its kind is told.
 
 use super::is_gap;
+use crate::shell::Script;
 
 /// A MIME part, or the whole of user data that has none.
 #[derive(Debug)]
@@ -9,6 +10,12 @@ pub(crate) struct Part {
     pub(crate) text: String,
     /// The line of the user data on which `text` starts.
     pub(crate) line: u64,
+}
+
+impl Part {
+    pub(crate) fn script(&self) -> Script {
+        Script { text: self.text.clone(), line: self.line }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

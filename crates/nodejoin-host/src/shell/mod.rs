@@ -10,6 +10,7 @@ mod walk;
 
 use std::collections::BTreeMap;
 
+pub(crate) use programs::base_name;
 pub(crate) use walk::Machine;
 
 /// The text of a script or file, and the line of the user data on which it starts.

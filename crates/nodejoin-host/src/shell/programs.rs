@@ -13,7 +13,7 @@ const INERT: &str = "\
 /// Commands that run the rest of their arguments.
 const WRAPPERS: [&str; 7] = ["sudo", "env", "exec", "nohup", "time", "cloud-init-per", "timeout"];
 
-pub(super) fn base_name(path: &str) -> &str {
+pub(crate) fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 

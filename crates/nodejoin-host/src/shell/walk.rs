@@ -104,8 +104,9 @@ impl Machine {
             self.execute(&invocation.words, input.as_ref(), &site, shell);
         }
         shell.printed = printed(base_name(path), arguments, input, command.line);
-        for output in outputs(invocation) {
-            self.write(output, shell.printed.as_ref(), command.line);
+        for Output { path, is_appended } in outputs(invocation) {
+            let unknown = || Script { text: format!("{UNKNOWN}\n"), line: command.line };
+            self.write(&path, shell.printed.clone().unwrap_or_else(unknown), is_appended);
         }
         ControlFlow::Continue(())
     }
@@ -185,15 +186,14 @@ impl Machine {
         }
     }
 
-    fn write(&mut self, output: Output, printed: Option<&Script>, line: u64) {
-        let content = printed.cloned().unwrap_or_else(|| Script { text: format!("{UNKNOWN}\n"), line });
+    pub(crate) fn write(&mut self, path: &str, content: Script, is_appended: bool) {
         self.work += content.text.len();
-        if output.is_appended && !self.files.contains_key(&output.path) {
-            self.appended.insert(output.path.clone());
+        if is_appended && !self.files.contains_key(path) {
+            self.appended.insert(path.to_owned());
         }
-        match self.files.get_mut(&output.path) {
-            Some(file) if output.is_appended => file.text += &content.text,
-            _ => drop(self.files.insert(output.path, content)),
+        match self.files.get_mut(path) {
+            Some(file) if is_appended => file.text += &content.text,
+            _ => drop(self.files.insert(path.to_owned(), content)),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The command lines of `ExecStart=` and its kin, which no shell reads.
 
+use crate::shell::base_name;
+
 const PREFIXES: [char; 6] = ['-', '@', ':', '+', '!', '|'];
 /// The letters that mean nothing after a `%` in any release.
 const NO_SPECIFIERS: &str = "eFkKOQxXzZ";
@@ -39,7 +41,7 @@ impl Command {
     }
 
     pub(crate) fn program(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+        base_name(&self.path)
     }
 
     /// The same as a line of a shell script.

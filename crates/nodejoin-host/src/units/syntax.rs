@@ -29,6 +29,8 @@ pub(crate) struct UnitFile {
     pub(crate) directives: Vec<Directive>,
     /// Whether it may have lines that are not known.
     pub(crate) has_gaps: bool,
+    /// Whether it is a drop-in for many units, as those in `service.d` are.
+    pub(crate) is_shared: bool,
     /// The line at which systemd stops reading it, and what that line has.
     pub(crate) fatal: Option<(Place, &'static str)>,
 }
@@ -76,6 +78,15 @@ impl UnitFile {
             self.directives.push(Directive { section, key, value, place, last_line, cut_off: Vec::new() });
         }
         Ok(())
+    }
+
+    /// Whether a section or a directive of it starts at `place`.
+    pub(crate) fn has_line(&self, place: &Place) -> bool {
+        self.headers
+            .iter()
+            .map(|(_, own)| own)
+            .chain(self.directives.iter().map(|own| &own.place))
+            .any(|own| own == place)
     }
 
     pub(crate) fn header(&self, section: &str) -> Option<&Place> {

@@ -89,6 +89,11 @@ pub(crate) fn is_unit_name(name: &str) -> bool {
     name.rsplit_once('.').is_some_and(|(stem, kind)| !stem.is_empty() && TYPES.contains(&kind))
 }
 
+/// Whether it names one unit, and not all of a type or with a prefix.
+fn is_concrete(name: &str) -> bool {
+    is_unit_name(name) && !name.contains("-.")
+}
+
 /// The position of a folder in [`FOLDERS`], and what is before it in the path.
 pub(crate) fn rank(folder: &str) -> Option<(usize, &str)> {
     FOLDERS.iter().enumerate().find_map(|(rank, known)| Some((rank, folder.strip_suffix(known)?)))
@@ -99,7 +104,8 @@ impl System {
         Self { delivery, ..Self::default() }
     }
 
-    pub(crate) fn add(&mut self, slot: Slot<'_>, rank: usize, file: UnitFile) {
+    pub(crate) fn add(&mut self, slot: Slot<'_>, rank: usize, mut file: UnitFile) {
+        file.is_shared = matches!(slot, Slot::DropIn { unit, .. } if !is_concrete(unit));
         let (files, name, rank) = match slot {
             Slot::Unit(name) => (&mut self.files, name, rank),
             Slot::DropIn { unit, name } => (self.drop_ins.entry(unit.to_owned()).or_default(), name, rank),
@@ -127,8 +133,12 @@ impl System {
 
     /// The names of all units that have a file or a drop-in.
     pub(crate) fn names(&self) -> BTreeSet<&str> {
-        let is_concrete = |name: &&str| is_unit_name(name) && !name.contains("-.");
-        self.files.keys().chain(self.drop_ins.keys()).map(String::as_str).filter(is_concrete).collect()
+        self.files.keys().chain(self.drop_ins.keys()).map(String::as_str).filter(|name| is_concrete(name)).collect()
+    }
+
+    /// Whether a line is in a drop-in for many units.
+    pub(crate) fn is_shared(&self, place: &Place) -> bool {
+        self.drop_ins.values().flat_map(BTreeMap::values).any(|(_, file)| file.is_shared && file.has_line(place))
     }
 
     pub(crate) fn unit<'a>(&'a self, name: &'a str) -> Unit<'a> {

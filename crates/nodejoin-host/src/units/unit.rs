@@ -72,7 +72,7 @@ impl<'a> Unit<'a> {
         self.restart().is_some_and(|restart| matches!(restart.value.as_str(), "always" | "on-failure"))
     }
 
-    fn flag(&self, section: &str, key: &str) -> Option<bool> {
+    pub(crate) fn flag(&self, section: &str, key: &str) -> Option<bool> {
         self.all(section, key).rev().find_map(|directive| syntax::boolean(&directive.value))
     }
 
@@ -82,6 +82,11 @@ impl<'a> Unit<'a> {
 
     pub(crate) fn has_default_dependencies(&self) -> bool {
         self.flag("Unit", "DefaultDependencies") != Some(false)
+    }
+
+    /// Whether the input has its file, or a drop-in that is for it alone.
+    pub(crate) fn is_present(&self) -> bool {
+        self.files.iter().any(|file| !file.is_shared)
     }
 
     pub(crate) fn has_gaps(&self) -> bool {
@@ -112,7 +117,17 @@ impl<'a> Unit<'a> {
     }
 }
 
-pub(crate) fn runs_kubelet(command: &Command) -> bool {
+/// The unit whose daemon `command` runs, if that is the kubelet or a runtime.
+pub(crate) fn unit_of_daemon(command: &Command) -> Option<&'static str> {
+    match command.program() {
+        "containerd" => Some("containerd.service"),
+        "crio" => Some("crio.service"),
+        "dockerd" => Some("docker.service"),
+        _ => runs_kubelet(command).then_some(KUBELET),
+    }
+}
+
+fn runs_kubelet(command: &Command) -> bool {
     match command.program() {
         "kubelet" | "kubelet-wrapper" => true,
         "hyperkube" => command.arguments.first().is_some_and(|first| first == "kubelet"),

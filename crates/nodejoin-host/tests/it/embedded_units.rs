@@ -104,3 +104,26 @@ fn ignition_starts_only_a_kubelet_that_is_enabled() {
     assert!(!is_unstarted("", install, "  - {name: a.service, contents: \"[Service]\\nExecStart=/bin/kubeadm join\"}"));
     assert!(!is_unstarted("", install, "ignition: {config: {merge: [{source: 's3://a/b'}]}}"));
 }
+
+#[test]
+fn write_files_may_append_or_be_binary() {
+    for entry in [
+        "append: true\n  content: \"[Service]\\nNice=1\"",
+        "content: !!binary W1NlcnZpY2VdCkV4ZWNTdGFydD0vawpSZXN0YXJ0PWFsd2F5cwpSZXN0YXJ0U2VjPTk=",
+    ] {
+        let file = format!("- path: /etc/systemd/system/kubelet.service\n  {entry}");
+        expect(&format!("#cloud-config\nwrite_files:\n{file}\nruncmd:\n- {CALL}\n"), on(Family::Al2), "pass");
+    }
+}
+
+#[test]
+fn user_data_that_an_edit_would_harm_is_left_alone() {
+    for text in [
+        script("iptables -F; grep -q 'iptables -P' /etc/rules"),
+        script("yum install iptables -y && iptables -F"),
+        script("iptables -C A || iptables \\\n  -w 5 -A A"),
+        format!("{:16383}", script("iptables -F")),
+    ] {
+        assert!(mend_units(&mut Files::from([("a".to_owned(), text.clone())]), |_| true).is_empty(), "{text}");
+    }
+}

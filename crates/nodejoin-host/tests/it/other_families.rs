@@ -46,7 +46,8 @@ fn windows_describes_the_cluster_unless_it_is_given_both_values() {
     let full = call("-EKSClusterName $Name `\n -APIServerEndpoint HOLE -Base64ClusterCA \"HOLE\"");
     assert!(!expect(&full, on(Windows), "pass").bootstrap.describes_cluster);
     assert!(expect(&call("-EKSClusterName demo"), on(Windows), "pass").bootstrap.describes_cluster);
-    expect(&call("-EKSClusterName prod"), on(Windows), "userdata.bad-settings");
+    let below_continued = call("-EKSClusterName prod").replacen('\n', "\nWrite-Host `\n a\n", 1);
+    assert_eq!(expect(&below_continued, on(Windows), "userdata.bad-settings").problems[0].line, Some(4));
     expect(&call("@Parameters"), on(Windows), "unknown");
     expect(&full, on(Al2), "userdata.wrong-bootstrap");
     expect(&script("CALL"), on(Windows), "userdata.wrong-bootstrap");

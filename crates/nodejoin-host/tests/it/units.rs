@@ -213,8 +213,8 @@ fn mending_changes_few_lines_and_only_once() {
     let head = "# /etc/systemd/system/kubelet.service|";
     for (before, after) in [
         (
-            "KUBELET|DROP|[Service]|  ExecStart=/a".to_owned(),
-            "KUBELET|DROP|[Service]|  ExecStart=|  ExecStart=/a".to_owned(),
+            "KUBELET|DROP|[Service]|  ExecStart=/a/kubelet".to_owned(),
+            "KUBELET|DROP|[Service]|  ExecStart=|  ExecStart=/a/kubelet".to_owned(),
         ),
         (
             "DROP|[Service]|ExecStartPre=/bin/sh -c 'iptables -F; \\| /sbin/ip6tables -F'".to_owned(),
@@ -246,6 +246,10 @@ fn mending_changes_few_lines_and_only_once() {
 fn what_has_no_one_answer_is_left_alone() {
     for text in [
         "KUBELET|[Service]|ExecStart=/bin/true",
+        "KUBELET|DROP|[Service]|ExecStart=/bin/mkdir -p /var/lib/kubelet",
+        "KUBELET|DROP|[Service]|ExecStartPre=/bin/sh -c 'iptables -F; sed -i \"s/iptables -P/a/\" /b'",
+        "KUBELET|DROP|REQUIRES|STEP|ExecStart=/opt/a|[Unit]|RefuseManualStart=yes",
+        "# /etc/systemd/system/service.d/0.conf|[Service]|Nice=1|DROP|REQUIRES|STEP|ExecStart=/opt/a",
         "KUBELET|DROP|[Service]|Restart=no",
         "KUBELET|DROP|REQUIRES|[Service]|User=kube|STEP|ExecStart=/opt/a",
         "KUBELET|DROP|REQUIRES|STEP|ExecStart=/opt/a|# /etc/systemd/system/step.timer|[Timer]|OnCalendar=daily",
@@ -253,4 +257,18 @@ fn what_has_no_one_answer_is_left_alone() {
         assert_ne!(answer(&pasted(text)), "pass");
         assert!(mend_units(&mut pasted(text), |_| true).is_empty(), "{text}");
     }
+}
+
+#[test]
+fn a_drop_in_for_all_services_does_not_make_a_runtime_present() {
+    let judgement = judge_units(&pasted("KUBELET|# /lib/systemd/system/service.d/a.conf|[Service]|Nice=1"));
+    assert_eq!(Vec::from_iter(judgement.units), ["kubelet.service"]);
+}
+
+#[test]
+fn a_new_line_ends_as_its_neighbour_does() {
+    let with = |added: &str| files(&[("kubelet.service", &format!("# a\r|[Service]|{added}ExecStart=/kubelet|"))]);
+    let mut mended = with("");
+    mend_units(&mut mended, |_| true);
+    assert_eq!(mended, with("RestartSec=10|Restart=always|"));
 }

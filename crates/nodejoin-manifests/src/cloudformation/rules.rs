@@ -74,14 +74,9 @@ impl Pool<'_> {
 
     fn unsafe_update(&self, path: &str, harm: &str, fix: String, edit: &[(&str, serde_json::Value)]) -> Flaw {
         let template = &self.scope.stack.template;
-        Flaw {
-            cause: Cause::UnsafeRollout,
-            is_blocker: false,
-            message: format!("an update of {} {harm}", self.scope.address(self.id)),
-            place: template.place(self.resource.nearest(path), &format!("{}.UpdatePolicy", self.id)),
-            fix,
-            edit: Syntax::of(template).entries(edit),
-        }
+        let place = template.place(self.resource.nearest(path), &format!("{}.UpdatePolicy", self.id));
+        let message = format!("an update of {} {harm}", self.scope.address(self.id));
+        Flaw::blocker(Cause::UnsafeRollout, place, message, fix).warning().with_edit(Syntax::of(template).entries(edit))
     }
 
     /// A managed group is complete only when its nodes are Ready, so the plugin that they need cannot wait for it.
@@ -100,15 +95,13 @@ impl Pool<'_> {
             property(addon, "Properties.AddonName").text() == Some("vpc-cni") && self.is_awaited_by(addon)
         })?;
         let (addon_name, pool) = (scope.address(id), scope.address(self.id));
-        (self.get("Properties.ScalingConfig.DesiredSize").number() != Some(0)).then(|| Flaw {
-            cause: Cause::CniMissing,
-            is_blocker: true,
-            message: format!("{addon_name} waits for {pool}, whose nodes wait for its vpc-cni to become Ready"),
-            place: scope.stack.template.place(addon.get("DependsOn"), &format!("{id}.DependsOn")),
-            fix: format!(
-                "With BootstrapSelfManagedAddons off the add-on must come first: let it not depend on {pool}."
-            ),
-            edit: Vec::new(),
+        (self.get("Properties.ScalingConfig.DesiredSize").number() != Some(0)).then(|| {
+            Flaw::blocker(
+                Cause::CniMissing,
+                scope.stack.template.place(addon.get("DependsOn"), &format!("{id}.DependsOn")),
+                format!("{addon_name} waits for {pool}, whose nodes wait for its vpc-cni to become Ready"),
+                format!("With BootstrapSelfManagedAddons off the add-on must come first: let it not depend on {pool}."),
+            )
         })
     }
 

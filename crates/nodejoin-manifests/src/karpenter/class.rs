@@ -22,14 +22,8 @@ pub(super) struct Class<'i> {
 }
 
 /// Reads an `amiFamily`, or the start of an alias.
-pub(super) fn family(name: &str) -> Option<Family> {
-    Some(match &*name.to_lowercase() {
-        "al2" => Family::Al2,
-        "al2023" => Family::Al2023,
-        "bottlerocket" => Family::Bottlerocket,
-        "ubuntu" => Family::Ubuntu,
-        other => other.starts_with("windows").then_some(Family::Windows)?,
-    })
+fn family(name: &str) -> Option<Family> {
+    Family::named(name).or_else(|| name.to_lowercase().starts_with("windows").then_some(Family::Windows))
 }
 
 impl<'i> Class<'i> {

@@ -87,7 +87,7 @@ fn reference(pool: Object<'_>) -> &'static str {
 }
 
 impl Karpenter<'_> {
-    /// Of several with one name, the one in the pool's own file.
+    /// Folders often hold several of one name, so the nearest counts.
     fn class_of(&self, pool: Object<'_>) -> Option<usize> {
         let reference = pool.at(reference(pool));
         let is_meant = |class: &Object<'_>| match reference.get("name").text() {
@@ -95,7 +95,7 @@ impl Karpenter<'_> {
             None => std::ptr::eq(class.node, pool.node),
         };
         let meant = self.classes.iter().enumerate().filter(|(_, class)| is_meant(&class.object));
-        meant.min_by_key(|(_, class)| !std::ptr::eq(class.object.input, pool.input)).map(|(at, _)| at)
+        meant.min_by_key(|(_, class)| pool.distance(class.object)).map(|(at, _)| at)
     }
 
     fn without_class(&self, name: &str, pool: Object<'_>) -> Part {

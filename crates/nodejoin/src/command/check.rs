@@ -35,7 +35,9 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     });
     if let Some(mending) = mending.as_ref().filter(|_| arguments.fix) {
         mending.write()?;
-        report = judge(&gather(arguments)?, arguments)?;
+        if !mending.is_empty() {
+            report = judge(&gather(arguments)?, arguments)?;
+        }
     }
     match mending.filter(|_| arguments.diff) {
         Some(mending) => output::print(|out| mending.diff(out))?,

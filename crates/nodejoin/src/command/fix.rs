@@ -1,7 +1,7 @@
 //! `check --fix` and `--diff`: the edits that the rules offer, as changes to files.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -10,7 +10,9 @@ use nodejoin_core::{Report, Text};
 use nodejoin_host::{Edit, Files, Image, Problem};
 use nodejoin_manifests::Input;
 use similar::TextDiff;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::output;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -20,6 +22,42 @@ pub(super) struct Mending {
     /// The files that start with a byte-order mark, which their texts lack.
     marked: BTreeSet<String>,
     mended: Vec<Problem>,
+    guard: Guard,
+}
+
+/// Decides which problems are mended.
+#[derive(Default)]
+struct Guard {
+    /// The files whose texts are all that they hold, so that writing them back loses nothing.
+    exact: BTreeSet<String>,
+    /// Why edits were held back.
+    refusals: BTreeSet<String>,
+}
+
+impl Guard {
+    fn allows(&mut self, problem: &Problem, report: &Report) -> bool {
+        if !is_reported(problem, report) {
+            return false;
+        }
+        let refusal = problem.edits.iter().find_map(|edit| self.refusal(edit));
+        refusal.map(|refusal| self.refusals.insert(refusal)).is_none()
+    }
+
+    fn notes(&self) -> impl Iterator<Item = String> {
+        self.refusals.iter().map(|refusal| format!("not mended: {refusal}"))
+    }
+
+    fn refusal(&self, edit: &Edit) -> Option<String> {
+        let file = edit.file();
+        match edit.new_name() {
+            Some(new) => (!is_free(Path::new(new))).then(|| format!("{file}: something is in the way of {new}")),
+            // A link may lead out of what the user has named.
+            None if is_other_than(Path::new(file), Metadata::is_file) => {
+                Some(format!("{file}: it is a link or a pipe"))
+            }
+            None => (!self.exact.contains(file)).then(|| format!("{file}: it is not plain UTF-8")),
+        }
+    }
 }
 
 impl Mending {
@@ -30,25 +68,24 @@ impl Mending {
             let fits = |input: &&Input| input.bytes.strip_prefix(mark.as_bytes()) == Some(input.text.as_bytes());
             inputs().filter(fits).map(|input| input.name.clone()).collect()
         };
-        let (plain, marked) = (starting_with(""), starting_with(BYTE_ORDER_MARK));
-        // A link may lead out of what the user has named.
-        let is_writable = |file: &str| (plain.contains(file) || marked.contains(file)) && !Path::new(file).is_symlink();
-        let can_apply = |edit: &Edit| edit.new_name().map_or_else(|| is_writable(edit.file()), is_free);
+        let marked = starting_with(BYTE_ORDER_MARK);
+        let mut guard = Guard { exact: &starting_with("") | &marked, ..Guard::default() };
         let before: Files = inputs().map(|input| (input.name.clone(), input.text.clone())).collect();
         let mut after = before.clone();
-        let mended = nodejoin_host::mend_units(&mut after, |problem| {
-            is_reported(problem, report) && problem.edits.iter().all(can_apply)
-        });
-        Self { before, after, marked, mended }
+        let mended = nodejoin_host::mend_units(&mut after, |problem| guard.allows(problem, report));
+        Self { before, after, marked, mended, guard }
     }
 
     /// An image's files have their links resolved already.
     pub(super) fn of_image(image: &Image, report: &Report) -> Self {
-        let is_exact =
-            |file: &str| image.texts.get(file).is_some_and(|text| !text.contains(char::REPLACEMENT_CHARACTER));
-        let can_apply = |edit: &Edit| edit.new_name().map_or_else(|| is_exact(edit.file()), is_free);
-        let (after, mended) = image.mend(|problem| is_reported(problem, report) && problem.edits.iter().all(can_apply));
-        Self { before: image.texts.clone(), after, marked: BTreeSet::new(), mended }
+        let exact = image.texts.iter().filter(|(_, text)| !text.contains(char::REPLACEMENT_CHARACTER));
+        let mut guard = Guard { exact: exact.map(|(name, _)| name.clone()).collect(), ..Guard::default() };
+        let (after, mended) = image.mend(|problem| guard.allows(problem, report));
+        Self { before: image.texts.clone(), after, marked: BTreeSet::new(), mended, guard }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.mended.is_empty()
     }
 
     fn changes(&self) -> impl Iterator<Item = (&str, String, String)> {
@@ -63,13 +100,20 @@ impl Mending {
         self.mended.iter().flat_map(|problem| &problem.edits).filter_map(|edit| Some((edit.file(), edit.new_name()?)))
     }
 
+    /// One fix may span several files, and half of it is worse than none. So all is made ready before anything changes.
     pub(super) fn write(&self) -> anyhow::Result<()> {
+        let mut copies = Vec::new();
         for (name, _, text) in self.changes() {
-            replace(Path::new(name), &text).with_context(|| format!("cannot write {name}"))?;
+            copies.push((name, copy_with(Path::new(name), &text).with_context(|| format!("cannot write {name}"))?));
+        }
+        for folder in self.renames().filter_map(|(_, new)| Path::new(new).parent()) {
+            fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        }
+        for (name, copy) in copies {
+            copy.persist(name).with_context(|| format!("cannot write {name}"))?;
         }
         for (old, new) in self.renames() {
-            let make_folder = Path::new(new).parent().map_or(Ok(()), fs::create_dir_all);
-            make_folder.and_then(|()| fs::rename(old, new)).with_context(|| format!("cannot move {old} to {new}"))?;
+            fs::rename(old, new).with_context(|| format!("cannot move {old} to {new}"))?;
         }
         let notes = self.mended.iter().map(|problem| format!("mended in {}: {}", problem.file, problem.message));
         let closing = if self.mended.is_empty() {
@@ -77,13 +121,12 @@ impl Mending {
         } else {
             "on a running node, `systemctl daemon-reload` makes this take effect"
         };
-        for note in notes.chain([closing.to_owned()]) {
-            writeln!(io::stderr(), "{}", Text::new(&note))?;
-        }
+        notes.chain(self.guard.notes()).chain([closing.to_owned()]).for_each(|note| output::note(&note));
         Ok(())
     }
 
     pub(super) fn diff(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.guard.notes().for_each(|note| output::note(&note));
         for (old, new) in self.renames() {
             writeln!(out, "{}", Text::new(&format!("# move the link {old} to {new}")))?;
         }
@@ -101,9 +144,14 @@ impl Mending {
     }
 }
 
-/// Whether a link can be moved to `name` without passing through another link.
-fn is_free(name: &str) -> bool {
-    Path::new(name).parent().is_some_and(|folder| !folder.is_symlink())
+/// Whether a link can be moved to `path` without passing through another link, or replacing a file.
+fn is_free(path: &Path) -> bool {
+    !is_other_than(path, Metadata::is_symlink) && path.parent().is_some_and(|own| !is_other_than(own, Metadata::is_dir))
+}
+
+/// Whether something is at `path` that is not of this kind. A link is not followed.
+fn is_other_than(path: &Path, is_kind: fn(&Metadata) -> bool) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| !is_kind(&metadata))
 }
 
 fn is_reported(problem: &Problem, report: &Report) -> bool {
@@ -111,8 +159,8 @@ fn is_reported(problem: &Problem, report: &Report) -> bool {
     findings.flat_map(|finding| &finding.evidence).any(|evidence| evidence.file == Text::new(&problem.file))
 }
 
-/// Gives `path` its new content all at once, and keeps its mode and owner.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// A file beside `path` with its mode and owner, and `text` for its content.
+fn copy_with(path: &Path, text: &str) -> io::Result<TempPath> {
     let metadata = path.metadata()?;
     let mut new = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     new.write_all(text.as_bytes())?;
@@ -123,5 +171,5 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     }
     new.as_file().set_permissions(metadata.permissions())?;
     new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|error| error.error)
+    Ok(new.into_temp_path())
 }

@@ -3,7 +3,6 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
 
 use tempfile::TempDir;
 
@@ -22,7 +21,7 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
-fn check(folder: impl AsRef<Path>, arguments: &[&str]) -> Outcome {
+fn check(folder: &TempDir, arguments: &[&str]) -> Outcome {
     Outcome::of(nodejoin().args(["check", ".", "--fail-on", "warning"]).args(arguments).current_dir(folder), b"")
 }
 
@@ -72,7 +71,8 @@ fn an_installed_requirement_has_its_link_moved() {
 fn links_and_ignored_causes_are_not_written() {
     let (outside, inside) = (folder(&[("kubelet.service", KUBELET)]), folder(&[]));
     symlink(outside.path().join("kubelet.service"), inside.path().join("kubelet.service")).unwrap();
-    assert_eq!(check(&inside, &["--fix"]).status, 1);
+    let outcome = check(&inside, &["--fix"]);
+    assert!(outcome.status == 1 && outcome.stderr.contains("not mended: ./kubelet.service: it is a link"));
     assert_eq!(check(&outside, &["--fix", "--ignore", "services.iptables-lock"]).status, 0);
     assert_eq!(read(&outside, "kubelet.service"), KUBELET);
 }
@@ -82,4 +82,24 @@ fn a_link_to_nothing_masks_the_kubelet() {
     let folder = folder(&[]);
     symlink("/dev/null", folder.path().join("kubelet.service")).unwrap();
     assert_eq!(check(&folder, &["--format", "json"]).answer(), "services.dependency-dead");
+}
+
+#[test]
+fn a_fix_whose_link_cannot_be_moved_changes_nothing() {
+    for obstacle in ["kubelet.service.wants", "kubelet.service.wants/step.service"] {
+        let folder = folder(&[("kubelet.service", KUBELET), ("step.service", STEP)]);
+        let (requires, path) = (folder.path().join("kubelet.service.requires"), folder.path().join(obstacle));
+        fs::create_dir(&requires).unwrap();
+        symlink("../step.service", requires.join("step.service")).unwrap();
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, "# ours\n").unwrap();
+        assert!(check(&folder, &["--fix"]).stderr.contains("something is in the way"));
+        assert_eq!([read(&folder, obstacle), read(&folder, "step.service")], ["# ours\n", STEP]);
+    }
+}
+
+#[test]
+fn the_headline_names_a_unit_as_what_it_is() {
+    let outcome = check(&folder(&[("kubelet.service", "")]), &[]);
+    assert!(outcome.stdout.starts_with("kubelet.service: nodes will not join\n"), "{}", outcome.stdout);
 }

@@ -116,3 +116,18 @@ fn a_folder_that_is_no_root_is_refused() {
     let outcome = check(&tempfile::tempdir().unwrap(), &[]);
     assert!(outcome.status == 2 && outcome.stderr.contains("not the root of a file system"));
 }
+
+#[test]
+fn a_kernel_that_does_not_list_what_is_built_in_may_have_any_driver() {
+    let root = healthy();
+    fs::remove_file(root.path().join("usr/lib/modules/6.1/modules.builtin")).unwrap();
+    assert_eq!(check(&root, &[]).answer(), "undetermined");
+}
+
+#[test]
+fn a_unit_may_be_saved_on_windows() {
+    let (root, kubelet) = (healthy(), "usr/lib/systemd/system/kubelet.service");
+    let text = fs::read_to_string(root.path().join(kubelet)).unwrap();
+    put(&root, kubelet, format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    assert_eq!(check(&root, &[]).status, 0);
+}

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::pieces::{Piece, base_name, is_unit_file, pieces};
+use super::pieces::{Piece, is_unit_file, pieces};
 use super::user_data;
 use crate::judgement::quote;
+use crate::shell::base_name;
 use crate::units::rules::Judge;
 use crate::units::system::{self, Slot, System};
 use crate::{Files, Problem};
@@ -51,7 +52,7 @@ impl UnitsJudgement {
         let judge = Judge::new(system, files);
         self.problems.extend(judge.problems(None));
         let (seen, unseen): (Vec<&str>, Vec<&str>) =
-            judge.needed.iter().partition(|name| !system.unit(name).files.is_empty());
+            judge.needed.iter().partition(|name| system.unit(name).is_present());
         self.units.extend(if seen.is_empty() { &unseen } else { &seen }.iter().map(|name| quote(name)));
         let partial = seen.into_iter().filter(|name| system.unit(name).file.is_none());
         let missing = unseen.into_iter().chain(partial).filter(|name| system.unit(name).kind() == "service");

@@ -39,7 +39,9 @@ pub(crate) fn system(image: &Image) -> System {
             continue;
         };
         let own = Place { file: entry.own.clone(), line: 0 };
-        let parsed = |text| UnitFile::parse(text, |line| Place { line: line + 1, ..image.place(path) });
+        let place_of = |line| Place { line: line + 1, ..image.place(path) };
+        // systemd skips a byte-order mark.
+        let parsed = |text: &str| UnitFile::parse(text.trim_start_matches('\u{feff}'), place_of);
         match (slot, text) {
             // Where /lib is a link, each entry is seen twice.
             (Slot::Link { .. }, _) if entry.is_null || system.links.iter().any(|link| link.place == own) => {}

@@ -3,10 +3,11 @@
 use super::template::with_holes;
 use crate::Place;
 use crate::read::is_gap;
+use crate::shell::base_name;
 use crate::units::command::Command;
 use crate::units::syntax::UnitFile;
 use crate::units::system::{Slot, is_unit_name};
-use crate::units::unit::{KUBELET, runs_kubelet};
+use crate::units::unit::{KUBELET, unit_of_daemon};
 
 const SECTIONS: [&str; 7] = ["[Unit]", "[Service]", "[Install]", "[Mount]", "[Socket]", "[Timer]", "[Slice]"];
 
@@ -84,7 +85,7 @@ fn is_prompt(line: &str) -> bool {
 fn is_read(name: &str) -> bool {
     let is_copy = ["~", ".bak", ".orig", ".old", ".rpmsave", ".rpmnew", ".dpkg-old", ".dpkg-dist", ".disabled"];
     let is_drop_in = matches!(Slot::of(name), Some((Slot::DropIn { .. }, _)));
-    !is_copy.iter().any(|end| name.ends_with(end)) && (!is_drop_in || name.contains(".conf"))
+    !is_copy.iter().any(|end| name.ends_with(end)) && (!is_drop_in || base_name(name).contains(".conf"))
 }
 
 /// The path that a file stands for, if its own is that of a template, a paste or standard input.
@@ -97,18 +98,10 @@ fn path_of(name: &str, file: &UnitFile) -> String {
     }
     let (base, folder) = (base_name(name), &name[..name.len() - base_name(name).len()]);
     let starts = || file.directives.iter().filter(|directive| directive.key == "ExecStart");
-    let known = |command: Command| match command.program() {
-        "containerd" => Some("containerd.service"),
-        "dockerd" => Some("docker.service"),
-        _ => runs_kubelet(&command).then_some(KUBELET),
-    };
     let is_kubelets = file.directives.iter().any(|directive| directive.value.contains("KUBELET_"));
-    let unit = starts().flat_map(|start| Command::all(&start.value)).find_map(known).or(is_kubelets.then_some(KUBELET));
+    let daemon = starts().flat_map(|start| Command::all(&start.value)).find_map(|command| unit_of_daemon(&command));
+    let unit = daemon.or(is_kubelets.then_some(KUBELET));
     let unit = unit.map_or_else(|| format!("{}.service", base.split('.').next().unwrap_or(base)), str::to_owned);
     let is_drop_in = base.contains(".conf") || starts().next().is_none_or(|start| start.value.is_empty());
     if is_drop_in { format!("{folder}{unit}.d/{base}") } else { format!("{folder}{unit}") }
-}
-
-pub(super) fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }

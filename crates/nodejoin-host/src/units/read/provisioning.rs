@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_yaml::Node;
 
-use crate::read::unwrap;
+use crate::read::{unwrap, yaml};
 use crate::shell::Script;
 
 const UNITS: &str = "/etc/systemd/system";
@@ -25,7 +25,7 @@ pub(super) struct Provisions {
 impl Provisions {
     /// Adds a document that starts on line `start`.
     pub(super) fn read(&mut self, root: &Node, start: u64) {
-        let line = |node: &Node| start + node.value_line.saturating_sub(1);
+        let line = |node: &Node| yaml::line(node, start);
         let script = |node: &Node| Some(Script { text: node.text()?.to_owned(), line: line(node) });
         let ignition = root.at("systemd.units").items();
         self.is_ignition |= !ignition.is_empty() || root.get("storage").is_set();

@@ -1,5 +1,7 @@
 //! The units that user data writes, and what its scripts ask of systemd and iptables.
 
+use std::collections::BTreeSet;
+
 use nodejoin_core::{Cause, symbolic};
 
 use super::provisioning::Provisions;
@@ -7,7 +9,7 @@ use super::template::with_holes;
 use crate::bootstrap::Startup;
 use crate::judgement::quote;
 use crate::read::{Document, Kind, has_gaps, is_gap, without_gaps};
-use crate::shell::{Machine, Script, Started};
+use crate::shell::{Machine, Script, Started, base_name};
 use crate::units::rules::{Judge, iptables};
 use crate::units::syntax::UnitFile;
 use crate::units::system::{self, Delivery, Slot, System, is_unit_name};
@@ -63,9 +65,12 @@ pub(crate) fn judge(name: &str, text: &str, startup: &Startup<'_>, context: &Con
     problems.extend(judge.unstarted_kubelet().filter(|_| !has_gaps(&with_holes(text)) && !provisions.may_enable_more));
     let hasty: Vec<_> = machine.started.iter().filter(|started| iptables::gives_up(started)).collect();
     if let Some(first) = hasty.first().filter(|_| !system.has_nftables) {
-        let lines = hasty.iter().map(|started| source.place(started.line));
+        // A script may be run twice.
+        let commands: BTreeSet<_> =
+            hasty.iter().map(|started| (started.line, &started.name, &started.arguments)).collect();
+        let edits = iptables::edits(commands.iter().map(|(line, ..)| source.place(*line)), commands.len(), &sources);
         problems.push(
-            iptables::problem("the user data", "the command fails", lines, &sources).placed(&source.place(first.line)),
+            iptables::problem("the user data", "the command fails").edited(edits).placed(&source.place(first.line)),
         );
     }
     let joins = |name: &&str| {
@@ -179,7 +184,7 @@ impl Source<'_> {
 fn systemctl(started: &Started) -> Option<(&str, Vec<String>)> {
     let mut words = started.arguments.iter().filter(|word| !word.starts_with('-') && !symbolic::has_holes(word));
     let verb = words.next().filter(|_| started.name == "systemctl")?;
-    let names = words.map(|word| word.rsplit('/').next().unwrap_or(word));
+    let names = words.map(|word| base_name(word));
     Some((
         verb,
         names.map(|name| if is_unit_name(name) { name.to_owned() } else { format!("{name}.service") }).collect(),

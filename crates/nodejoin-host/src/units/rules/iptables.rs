@@ -1,5 +1,7 @@
 //! iptables exits at once when another program holds its lock, unless it is told to wait.
 
+use std::collections::BTreeSet;
+
 use nodejoin_core::{Cause, symbolic};
 
 use super::Judge;
@@ -9,21 +11,23 @@ use crate::units::unit::Unit;
 use crate::{Edit, Files, Place, Problem};
 
 const PROGRAMS: [&str; 4] = ["iptables", "ip6tables", "iptables-legacy", "ip6tables-legacy"];
+const WAIT: &str = " -w";
 
 impl Judge<'_> {
     pub(super) fn lock(&self, unit: &Unit<'_>) -> Option<Problem> {
-        let mut commands = unit.start_commands();
-        commands.retain(|(command, _)| {
+        // One for each iptables command that gives up.
+        let mut directives = Vec::new();
+        for (command, directive) in unit.start_commands() {
             let mut machine = Machine::default();
             machine.run(&Script { text: command.as_script(), line: 1 });
-            !self.system.has_nftables && machine.started.iter().any(gives_up)
-        });
-        let (_, first) = commands.first()?;
-        let lines = commands.iter().flat_map(|(_, directive)| {
+            directives.extend(machine.started.iter().filter(|started| gives_up(started)).map(|_| directive));
+        }
+        let first = directives.first().filter(|_| !self.system.has_nftables)?;
+        let lines = directives.iter().flat_map(|directive| {
             (directive.place.line..=directive.last_line).map(|line| Place { line, ..directive.place.clone() })
         });
-        let who = quote(unit.name);
-        Some(problem(&who, "its start fails", lines, self.sources).of(unit, &first.place))
+        let edits = edits(lines, directives.len(), self.sources);
+        Some(problem(&quote(unit.name), "its start fails").edited(edits).of(unit, &first.place))
     }
 }
 
@@ -41,20 +45,24 @@ fn is_wait(word: &str) -> bool {
     word.starts_with("-w") || word == "--wait" || word.starts_with("--wait=")
 }
 
-pub(crate) fn problem(who: &str, effect: &str, lines: impl Iterator<Item = Place>, sources: &Files) -> Problem {
-    let mut edits: Vec<_> = lines
-        .filter_map(|place| {
-            let line = place.text_in(sources)?.trim();
-            Some(with_wait(line)).filter(|mended| mended != line).map(|mended| Edit::new(&place, line, &mended))
-        })
-        .collect();
-    edits.dedup();
+pub(crate) fn problem(who: &str, effect: &str) -> Problem {
     Problem::warning(
         Cause::IptablesLock,
         format!("{who} runs iptables without -w, so {effect} whenever another program holds the xtables lock"),
         "Add -w to each iptables command, which then waits for the lock.",
     )
-    .edited(edits)
+}
+
+/// Adds `-w` to the `commands` on `lines`, unless more looks like one there: a pattern for sed, or a package's name.
+pub(crate) fn edits(lines: impl Iterator<Item = Place>, commands: usize, sources: &Files) -> Vec<Edit> {
+    let (mut edits, mut added) = (Vec::new(), 0);
+    for place in lines.collect::<BTreeSet<_>>() {
+        let line = place.text_in(sources).unwrap_or_default().trim();
+        let mended = with_wait(line);
+        added += mended.len() - line.len();
+        edits.extend((mended != line).then(|| Edit::new(&place, line, &mended)));
+    }
+    if added == commands * WAIT.len() { edits } else { Vec::new() }
 }
 
 /// `line` with `-w` after each iptables that is followed by an option and does not have it.
@@ -65,7 +73,7 @@ fn with_wait(line: &str) -> String {
         let name = word.rsplit(['/', '=', '\'', '"', ';', '(']).next().unwrap_or(word);
         let command = after.split([';', '&', '|']).next().unwrap_or(after).trim_start();
         let lacks_it = command.starts_with(['-', '\\']) && !command.split_whitespace().any(is_wait);
-        mended.extend([word, if PROGRAMS.contains(&name) && lacks_it { " -w " } else { " " }]);
+        mended.extend([word, if PROGRAMS.contains(&name) && lacks_it { WAIT } else { "" }, " "]);
         rest = after;
     }
     mended + rest

@@ -4,9 +4,10 @@ use nodejoin_core::Cause;
 
 use super::Judge;
 use crate::judgement::quote;
+use crate::units::command::Command;
 use crate::units::syntax::Directive;
 use crate::units::system::Delivery;
-use crate::units::unit::{KUBELET, RUNTIMES, Unit};
+use crate::units::unit::{KUBELET, RUNTIMES, Unit, unit_of_daemon};
 use crate::{Edit, Problem};
 
 /// The first release that lets a one-shot restart after a failure.
@@ -116,22 +117,29 @@ fn doubled_start(unit: &Unit<'_>) -> Option<Problem> {
     if count < 2 || unit.is_oneshot() || (unit.file.is_none() && !is_inherited) {
         return None;
     }
-    let (_, last) = commands.last()?;
+    let ((command, last), earlier) = commands.split_last()?;
     let message = format!(
         "systemd refuses to load {}: it has more than one ExecStart, which only Type=oneshot allows",
         quote(unit.name)
     );
-    let problem =
-        if is_override(unit, last) && commands.iter().filter(|(_, entry)| entry.place == last.place).count() == 1 {
-            refused(message, "A drop-in adds to the list of commands. Clear it first, with an empty ExecStart= line.")
-                .edited([Edit::before(last, "ExecStart=")])
-        } else {
-            refused(message, "Keep one ExecStart, and run the other commands as ExecStartPre= or ExecStartPost=.")
-        };
+    let is_same_program = |(other, _): &(Command, _)| other.program() == command.program();
+    let runs_daemon = unit_of_daemon(command) == Some(unit.name)
+        || (earlier.iter().any(is_same_program) && !matches!(command.program(), "sh" | "bash" | "env"));
+    let problem = if !is_override(unit, last) || earlier.iter().any(|(_, entry)| entry.place == last.place) {
+        refused(message, "Keep one ExecStart, and run the other commands as ExecStartPre= or ExecStartPost=.")
+    } else if runs_daemon {
+        refused(message, "A drop-in adds to the list of commands. Clear it first, with an empty ExecStart= line.")
+            .edited([Edit::before(last, "ExecStart=")])
+    } else {
+        // Were it meant as one more step, clearing the list would leave a unit that runs nothing else.
+        let fix = "If this command replaces the unit's own, clear the list first, with an empty ExecStart= line. \
+                   Otherwise make it an ExecStartPre= or ExecStartPost=.";
+        refused(message, fix)
+    };
     Some(problem.of(unit, &last.place))
 }
 
-/// Whether `start` is the only `ExecStart` of a drop-in, which can only have been meant to replace the others.
+/// Whether `start` is the only `ExecStart` of a drop-in.
 fn is_override(unit: &Unit<'_>, start: &Directive) -> bool {
     unit.files.iter().skip(usize::from(unit.file.is_some())).any(|drop_in| {
         let mut starts = drop_in.directives.iter().filter(|directive| directive.key == "ExecStart");

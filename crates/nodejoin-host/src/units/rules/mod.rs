@@ -73,7 +73,7 @@ impl<'a> Judge<'a> {
         problems.extend(self.cycles());
         problems.extend(self.steps());
         for problem in &mut problems {
-            if !problem.edits.iter().all(|edit| edit.fits(self.sources)) {
+            if !problem.edits.iter().all(|edit| edit.fits(self.sources) && !self.system.is_shared(&edit.place)) {
                 problem.edits.clear();
             }
         }
@@ -88,7 +88,7 @@ impl<'a> Judge<'a> {
         let is_present = |name: &&str| {
             // Docker on a node that gets its kubelet from the image is there for the user's own ends.
             let is_extra = *name == "docker.service" && self.system.delivery == Delivery::CloudInit;
-            !self.system.unit(name).files.is_empty() && !is_extra
+            self.system.unit(name).is_present() && !is_extra
         };
         let candidates = if named.is_empty() { RUNTIMES.into_iter().filter(is_present).collect() } else { named };
         candidates.into_iter().filter(is_usable).take(1).collect()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::judgement::quote;
-use crate::shell::{Machine, Script};
+use crate::shell::{Machine, Script, base_name};
 use crate::units::command::Command;
 use crate::units::unit::Unit;
 
@@ -70,5 +70,5 @@ fn risk(command: &Command, scripts: &BTreeMap<String, String>) -> Option<Risk> {
 
 /// Among loose files a script is not yet where it will be, so its name must do.
 fn find<'a>(path: &str, scripts: &'a BTreeMap<String, String>) -> Option<&'a str> {
-    scripts.get(path).or_else(|| scripts.get(path.rsplit('/').next()?)).map(String::as_str)
+    scripts.get(path).or_else(|| scripts.get(base_name(path))).map(String::as_str)
 }

@@ -81,7 +81,8 @@ impl<'a> Judge<'a> {
     fn rewire(&self, unit: &Unit<'a>, step: &Unit<'a>) -> Option<Vec<Edit>> {
         let keeps_trying = unit.file.is_none() || (unit.restarts() && StartLimit::reached_by(unit).is_none());
         let is_root = unit.last("Service", "User").is_none_or(|user| user.value == "root");
-        if !step.is_oneshot() || !keeps_trying || !is_root {
+        let is_refused = step.flag("Unit", "RefuseManualStart") == Some(true);
+        if !step.is_oneshot() || !keeps_trying || !is_root || is_refused {
             return None;
         }
         let requirements = self.requirements(unit.name, step.name);
@@ -98,7 +99,7 @@ impl<'a> Judge<'a> {
         if !step.remains_active() {
             // Otherwise the step would run twice for each start. But a timer cannot start a unit that stays active.
             let timer = step.name.replace(".service", ".timer");
-            edits.push(remain(step).filter(|_| self.system.unit(&timer).files.is_empty())?);
+            edits.push(remain(step).filter(|_| !self.system.unit(&timer).is_present())?);
         }
         Some(edits)
     }
