@@ -21,8 +21,13 @@ echo "status=$status" >>"$GITHUB_OUTPUT"
 
 # Any other status means that there is no report.
 has_report() { [[ $1 == [013] ]]; }
+# Callers redirect it, since a file that cannot be written gives status 1 too.
+report() { "${command[@]}" --format "$1" || has_report $?; }
 if has_report "$status"; then
-  "${command[@]}" --format markdown >>"$GITHUB_STEP_SUMMARY" || has_report $?
-  [[ -z $INPUT_SARIF_FILE ]] || "${command[@]}" --format sarif >"$INPUT_SARIF_FILE" || has_report $?
+  report markdown >>"$GITHUB_STEP_SUMMARY"
+  if [[ -n $INPUT_SARIF_FILE ]]; then
+    mkdir -p -- "$(dirname -- "$INPUT_SARIF_FILE")"
+    report sarif >"$INPUT_SARIF_FILE"
+  fi
 fi
 exit "$status"

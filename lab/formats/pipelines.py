@@ -61,7 +61,7 @@ def check_action(work: Path) -> None:
     definition = yaml.safe_load((action / "action.yml").read_text())
     (step,) = definition["runs"]["steps"]
     inputs = {name: declared["default"] for name, declared in definition["inputs"].items()}
-    inputs |= {"working-directory": "cluster", "binary": os.environ["NODEJOIN"], "sarif-file": "../out.sarif"}
+    inputs |= {"working-directory": "cluster", "binary": os.environ["NODEJOIN"], "sarif-file": "../reports/out.sarif"}
 
     def use(**given: str) -> tuple[int, str]:
         def fill(text: str) -> str:
@@ -75,11 +75,13 @@ def check_action(work: Path) -> None:
     status, log = use(paths="plan.json\n")
     expect(status == 1 and ",file=cluster/main.tf,line=7::" in log, f"exit status {status}: {log}")
     expect("will not join" in (work / "summary").read_text(), "the summary lacks the verdict")
-    results = json.loads((user / "out.sarif").read_text())["runs"][0]["results"]
+    results = json.loads((user / "reports/out.sarif").read_text())["runs"][0]["results"]
     expect([result["ruleId"] for result in results] == ["network.aws-api"], f"the SARIF has {results}")
     expect(use(arguments="--fail-on\nnever")[0] == 0, "the arguments are not passed on")
     expect("$(echo absent) file" in use(paths="$(echo absent) file")[1], "a path is read as shell")
     expect((work / "output").read_text().split() == ["status=1", "status=0", "status=2"], "the output is wrong")
+    unwritable = {"arguments": "--fail-on=never", "sarif-file": "."}
+    expect(use(**unwritable)[0] != 0, "the step passes without its SARIF")
 
 
 def check_hook(work: Path) -> None:

@@ -61,6 +61,7 @@ def samples(work: Path) -> list[Sample]:
         Sample("why-undetermined", ["why", "nodes.txt"], work, 3),
         Sample("why-markup", ["why", "markup <i>.log"], work, 1, has_markup=True),
         Sample("fleet", ["why", "syslog", "nodes.txt", *bundles], work, 1),
+        Sample("snapshot", ["why", "examples/snapshot.json"], REPOSITORY, 1),
         Sample("check", ["check", "--paths", "examples/terraform/plan.json"], REPOSITORY, 1),
         Sample("check-markup", ["check", "markup.json"], work, 1, has_markup=True),
     ]
