@@ -10,7 +10,7 @@ mod outline;
 #[cfg(feature = "cloud")]
 pub(crate) mod roll;
 mod sarif;
-pub(crate) mod terminal;
+mod terminal;
 #[cfg(feature = "cloud")]
 pub(crate) mod watch;
 

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use nodejoin_core::{Cause, Evidence, Finding, Node, Progress, Report, Role, Verdict};
+use nodejoin_core::{Cause, Evidence, Finding, Node, Passage, Progress, Report, Role, Text, Verdict};
 
 // The JSON has all of each.
 const MOST_NAMES: usize = 6;
 pub(super) const MOST_CAUSES: usize = 8;
+pub(super) const MOST_EVIDENCE: usize = 2;
 
 /// What a report answers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,8 +141,21 @@ pub(super) fn plain(report: &Report, finding: &Finding) -> String {
 }
 
 pub(super) fn path(finding: &Finding) -> Option<String> {
-    let hops: Vec<_> = finding.path.iter().map(|hop| &**hop).collect();
-    (!hops.is_empty()).then(|| hops.join(" -> "))
+    (!finding.path.is_empty()).then(|| arrows(&finding.path))
+}
+
+pub(super) fn arrows(hops: &[Text]) -> String {
+    hops.iter().map(|hop| &**hop).collect::<Vec<_>>().join(" -> ")
+}
+
+/// The passages of each pool.
+pub(super) fn by_pool(passages: &[Passage]) -> impl Iterator<Item = &[Passage]> {
+    passages.chunk_by(|one, other| one.pool == other.pool)
+}
+
+/// The passages of each need of one pool, one from each subnet.
+pub(super) fn by_need(passages: &[Passage]) -> impl Iterator<Item = &[Passage]> {
+    passages.chunk_by(|one, other| (&one.destination, &one.purpose) == (&other.destination, &other.purpose))
 }
 
 pub(super) fn place(cited: &Evidence) -> String {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use nodejoin_core::{Cause, Evidence, Finding, Report, Role, Text, Verdict};
+use nodejoin_core::{Cause, Evidence, Finding, Report, Role, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -12,6 +12,9 @@ use crate::repository;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'!');
+
+/// A fleet's finding has a line from each node. GitHub shows 100 locations of a result, and refuses more than 1,000.
+const MOST_RELATED: usize = 99;
 
 pub(super) fn report(out: &mut dyn Write, report: &Report, question: Question) -> io::Result<()> {
     // One mistake is one alert, which tells its consequences.
@@ -48,11 +51,13 @@ fn rule(cause: Cause) -> Value {
 }
 
 fn result(report: &Report, finding: &Finding) -> Value {
-    let mut first = finding.evidence.first().map_or_else(|| json!({}), location);
+    let anchor = repository::first_shown(&finding.evidence).map(|(cited, _)| cited).or(finding.evidence.first());
+    let mut first = anchor.map_or_else(|| json!({}), location);
     let subjects: BTreeSet<_> = finding.subjects.iter().collect();
     first["logicalLocations"] =
         subjects.iter().map(|subject| json!({"name": subject.name, "kind": subject.kind})).collect();
-    let related = finding.evidence.iter().skip(1).zip(1..).map(|(cited, id)| {
+    let others = finding.evidence.iter().filter(|cited| Some(*cited) != anchor);
+    let related = others.zip(1..=MOST_RELATED).map(|(cited, id)| {
         let mut related = location(cited);
         related["id"] = json!(id);
         related
@@ -68,7 +73,7 @@ fn result(report: &Report, finding: &Finding) -> Value {
 }
 
 fn location(cited: &Evidence) -> Value {
-    let in_checkout = repository::path_of(&cited.file).map(|path| Text::new(&path));
+    let in_checkout = repository::path_of(&cited.file);
     let path = in_checkout.as_ref().unwrap_or(&cited.file);
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let mut place = json!({"artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(path, NOT_IN_PATH))}});

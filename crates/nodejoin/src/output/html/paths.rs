@@ -6,16 +6,15 @@ use nodejoin_core::{Passage, Text, Verdict};
 
 use super::markup::{Html, html};
 use super::{class, section};
+use crate::output::outline;
 
 pub(super) fn all(passages: &[Passage]) -> Html {
     let pool = |passages: &[Passage]| {
-        let same_need =
-            |one: &Passage, other: &Passage| (&one.destination, &one.purpose) == (&other.destination, &other.purpose);
-        let mut needs: Vec<_> = passages.chunk_by(same_need).collect();
+        let mut needs: Vec<_> = outline::by_need(passages).collect();
         needs.sort_by_key(|need| Reverse(worst(need)));
         section(&format!("What {} must reach", passages[0].pool), needs.into_iter().map(need))
     };
-    let mut pools: Vec<_> = passages.chunk_by(|one, other| one.pool == other.pool).collect();
+    let mut pools: Vec<_> = outline::by_pool(passages).collect();
     pools.sort_by_key(|passages| Reverse(worst(passages)));
     pools.into_iter().map(pool).collect()
 }

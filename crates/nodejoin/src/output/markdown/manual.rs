@@ -8,6 +8,10 @@ pub(crate) fn catalogue(out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "# Causes\n")?;
     writeln!(out, "<!-- Written by `nodejoin explain --format markdown`. Edit crates/nodejoin-core/catalogue. -->\n")?;
     writeln!(out, "The prefix of an id is its stage on the join path. Ids never change.\n")?;
+    writeln!(
+        out,
+        "`nodejoin explain` lists them, and `nodejoin explain ID` prints one; `--format json` is for programs.\n"
+    )?;
     writeln!(out, "| id | what is wrong |\n| --- | --- |")?;
     for cause in Cause::ALL {
         writeln!(out, "| [{cause}](#{}) | {} |", cause.id().replace('.', ""), cause.manual().title)?;

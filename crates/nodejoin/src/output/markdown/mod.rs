@@ -5,14 +5,13 @@ pub(crate) mod manual;
 
 use std::io::{self, Write};
 
-use nodejoin_core::{Evidence, Finding, Node, Report, Role, Verdict};
+use nodejoin_core::{Evidence, Finding, Node, Report, Role, Text, Verdict};
 
 use self::inline::{block, code, prose};
-use super::outline::{self, Group, MOST_CAUSES, Question};
+use super::outline::{self, Group, MOST_CAUSES, MOST_EVIDENCE, Question};
 
-// A comment on GitHub holds 65,536 characters. The JSON has all of each.
+/// A comment on GitHub holds 65,536 characters. The JSON has all of each.
 const MOST_ITEMS: usize = 15;
-const MOST_EVIDENCE: usize = 2;
 
 pub(super) fn report(out: &mut dyn Write, report: &Report, question: Question) -> io::Result<()> {
     let headline = prose(&outline::headline(report, question));
@@ -25,9 +24,8 @@ pub(super) fn report(out: &mut dyn Write, report: &Report, question: Question) -
     if !report.paths.is_empty() {
         writeln!(out, "\n### What the nodes must reach\n")?;
         for passage in &report.paths {
-            let hops: Vec<_> = passage.hops.iter().map(|hop| code(hop)).collect();
             let need = prose(&format!("{} needs {} to {}", passage.pool, passage.destination, passage.purpose));
-            writeln!(out, "- {} {need}: {}", mark(passage.verdict), hops.join(" → "))?;
+            writeln!(out, "- {} {need}: {}", mark(passage.verdict), arrows(&passage.hops))?;
         }
     }
     if !report.next.is_empty() {
@@ -93,7 +91,7 @@ fn finding(out: &mut dyn Write, report: &Report, finding: &Finding) -> io::Resul
     writeln!(out, "\n### {label}: `{}`\n\n{}", finding.cause, prose(&finding.message))?;
     finding.evidence.iter().take(MOST_EVIDENCE).try_for_each(|cited| evidence(out, cited))?;
     if !finding.path.is_empty() {
-        writeln!(out, "\n**Path:** {}", finding.path.iter().map(|hop| code(hop)).collect::<Vec<_>>().join(" → "))?;
+        writeln!(out, "\n**Path:** {}", arrows(&finding.path))?;
     }
     for (index, sequel) in outline::sequels(report, finding).iter().enumerate() {
         let gap = if index == 0 { "\n" } else { "" };
@@ -105,6 +103,10 @@ fn finding(out: &mut dyn Write, report: &Report, finding: &Finding) -> io::Resul
         writeln!(out, "\n{}", block("", &finding.edit))?;
     }
     writeln!(out, "\nMore: `nodejoin explain {}`", finding.cause)
+}
+
+fn arrows(hops: &[Text]) -> String {
+    hops.iter().map(|hop| code(hop)).collect::<Vec<_>>().join(" → ")
 }
 
 fn evidence(out: &mut dyn Write, cited: &Evidence) -> io::Result<()> {

@@ -8,10 +8,9 @@ use std::io::{self, Write};
 use nodejoin_core::{Evidence, Finding, Node, Progress, Report, Role, Verdict};
 
 use super::layout::{BAD, FAINT, GOOD, LABEL, STRONG, UNSURE, wrapped};
-use super::outline;
+use super::outline::{self, MOST_EVIDENCE, Question};
 
-// The JSON has all of each.
-const MOST_EVIDENCE: usize = 2;
+/// The JSON has all of them.
 const MOST_UNCHECKED: usize = 8;
 
 /// Labels are right-aligned to this width, and text hangs from there.
@@ -24,6 +23,15 @@ fn headline(out: &mut dyn Write, verdict: Verdict, sentence: &str) -> io::Result
         Verdict::Fail => BAD,
     };
     wrapped(out, "", "", &format!("{style}{sentence}{style:#}"))
+}
+
+/// The report's own verdict, if it is no node's: all that are listed may have joined, while the list is not whole.
+fn caveat(out: &mut dyn Write, report: &Report, question: Question) -> io::Result<()> {
+    if report.nodes.iter().any(|node| node.verdict == report.verdict) {
+        return Ok(());
+    }
+    headline(out, report.verdict, &outline::headline(report, question))?;
+    if report.nodes.is_empty() { Ok(()) } else { writeln!(out) }
 }
 
 fn stages(out: &mut dyn Write, node: &Node) -> io::Result<()> {
@@ -41,7 +49,7 @@ fn closing(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         writeln!(out)?;
         wrapped(out, &format!("{UNSURE}warning[{}]{UNSURE:#}: ", warning.cause), MARGIN, &warning.message)?;
         warning.evidence.iter().take(1).try_for_each(|cited| evidence(out, cited))?;
-        labelled(out, "fix", &warning.fix)?;
+        fix(out, warning)?;
     }
     if !report.next.is_empty() {
         writeln!(out, "\n{LABEL}To decide, gather this:{LABEL:#}")?;
@@ -67,9 +75,13 @@ fn root(out: &mut dyn Write, report: &Report, finding: &Finding) -> io::Result<(
         let cause = sequel.cause.map(|cause| format!(" {FAINT}[{cause}]{FAINT:#}")).unwrap_or_default();
         labelled(out, "so", &format!("{}{cause}", sequel.message))?;
     }
-    labelled(out, "fix", &finding.fix)?;
-    finding.edit.iter().try_for_each(|line| writeln!(out, "{MARGIN}  {GOOD}{line}{GOOD:#}"))?;
+    fix(out, finding)?;
     labelled(out, "more", &format!("nodejoin explain {}", finding.cause))
+}
+
+fn fix(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+    labelled(out, "fix", &finding.fix)?;
+    finding.edit.iter().try_for_each(|line| writeln!(out, "{MARGIN}  {GOOD}{line}{GOOD:#}"))
 }
 
 fn evidence(out: &mut dyn Write, cited: &Evidence) -> io::Result<()> {

@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use nodejoin_core::{Node, Report};
 
-use super::{closing, evidence, headline, labelled, root, stages};
+use super::{caveat, closing, evidence, headline, labelled, root, stages};
 use crate::output::layout::{LABEL, wrapped};
 use crate::output::outline::{self, Group, MOST_CAUSES, Question};
 
 pub(crate) fn report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    caveat(out, report, Question::Why)?;
     for (index, nodes) in outline::groups(report, Question::Why).iter().enumerate() {
         if index > 0 {
             writeln!(out)?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use nodejoin_core::{Passage, Report, Role, Verdict};
 
-use super::{closing, headline, root, stages};
+use super::{caveat, closing, headline, root, stages};
 use crate::output::layout::{BAD, FAINT, GOOD, STRONG, UNSURE};
 use crate::output::outline::{self, Question};
 
@@ -12,6 +12,7 @@ use crate::output::outline::{self, Question};
 const MOST_POOLS: usize = 8;
 
 pub(crate) fn report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    caveat(out, report, Question::Check)?;
     let pools = outline::groups(report, Question::Check);
     for pool in pools.iter().take(MOST_POOLS) {
         headline(out, pool.first().verdict, &pool.sentence())?;
@@ -21,14 +22,13 @@ pub(crate) fn report(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         writeln!(out, "and {} more pools, none worse", pools.len() - MOST_POOLS)?;
     }
     outline::with_role(report, Role::Root).try_for_each(|finding| root(out, report, finding))?;
-    report.paths.chunk_by(|one, other| one.pool == other.pool).try_for_each(|passages| paths(out, passages))?;
+    outline::by_pool(&report.paths).try_for_each(|passages| paths(out, passages))?;
     closing(out, report)
 }
 
 fn paths(out: &mut dyn Write, passages: &[Passage]) -> io::Result<()> {
     writeln!(out, "\n{STRONG}What {} must reach:{STRONG:#}", passages[0].pool)?;
-    for need in passages.chunk_by(|one, other| (&one.destination, &one.purpose) == (&other.destination, &other.purpose))
-    {
+    for need in outline::by_need(passages) {
         writeln!(out, "  {} {FAINT}to {}{FAINT:#}", need[0].destination, need[0].purpose)?;
         for passage in need {
             let (style, mark) = match passage.verdict {
@@ -36,8 +36,7 @@ fn paths(out: &mut dyn Write, passages: &[Passage]) -> io::Result<()> {
                 Verdict::Undetermined => (UNSURE, '?'),
                 Verdict::Fail => (BAD, '✗'),
             };
-            let hops: Vec<_> = passage.hops.iter().map(|hop| &**hop).collect();
-            writeln!(out, "    {style}{mark}{style:#} {}", hops.join(" -> "))?;
+            writeln!(out, "    {style}{mark}{style:#} {}", outline::arrows(&passage.hops))?;
         }
     }
     Ok(())
