@@ -78,7 +78,7 @@ CASES = [
     why("50,000 hosts", lambda: hosts(50_000), FAIL, "more than 5000 hosts and boots"),
     Case("why: a page of 12,000 errors", lambda: {"log": errors(12_000)}, FAIL, "</html>", "why log --format=html"),
     settings("why: settings of 1 MiB", MIB, FAIL, FOUND),
-    settings("why: settings of more", MIB + 1, REFUSED, "larger than 1 MiB"),
+    settings("why: settings of more", MIB + 1, REFUSED, "limit of 1 MiB"),
 ]
 
 SLOW_CASES = [why("17 GiB that shrink 300 times", lambda: zeros(17 << 10, 2048), FAIL, "more than 16384 MiB")]

@@ -2,6 +2,7 @@
 
 #[cfg(all(target_os = "linux", feature = "cloud"))]
 mod boot;
+mod check;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
 #[cfg(feature = "cloud")]
@@ -12,11 +13,10 @@ mod tests;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use nodejoin_infra::Ignore;
-use nodejoin_infra::image::Image;
 
 #[cfg(all(target_os = "linux", feature = "cloud"))]
 pub(crate) use self::boot::Boot;
+pub(crate) use self::check::{Check, FailOn, PluginSource};
 
 /// Says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 #[derive(Parser)]
@@ -32,7 +32,7 @@ pub(crate) enum Command {
     #[command(after_help = WHY_HELP)]
     Why(Why),
     /// Say from a configuration whether its nodes will join
-    #[command(after_help = CHECK_HELP)]
+    #[command(after_help = check::HELP)]
     Check(Check),
     /// On a node: heal its boot, and say why if it cannot join
     #[cfg(all(target_os = "linux", feature = "cloud"))]
@@ -83,21 +83,6 @@ Examples:
 
 Exit status: 0 the node became Ready, 1 a cause was found, 2 nothing could be read, 3 undetermined";
 
-const CHECK_HELP: &str = "\
-Examples:
-  terraform plan -out plan.bin && nodejoin check plan.bin
-  terraform show -json plan.bin | nodejoin check -
-  nodejoin check --cluster shop
-  nodejoin check plan.bin --cluster shop
-  nodejoin check plan.json network-state.json --paths
-  kops get all -o yaml | nodejoin check -
-  nodejoin check template.yaml --parameter ClusterName=shop
-  nodejoin check cluster.yaml karpenter.yaml aws-auth.yaml
-  nodejoin check user-data.sh --os al2023@1.33
-  nodejoin check /etc/systemd/system --diff
-
-Exit status: 0 nothing blocks the join, 1 something does, 2 the input cannot be checked, 3 undetermined";
-
 const EXPLAIN_HELP: &str = "\
 Examples:
   nodejoin explain
@@ -133,52 +118,6 @@ pub(crate) struct Why {
 }
 
 #[derive(Args)]
-pub(crate) struct Check {
-    /// Terraform's plans and states; CloudFormation templates; the files of eksctl, Karpenter, kops, Cluster API and
-    /// kube-aws; aws-auth; user data; systemd units; saved `aws ec2 describe-*` output; a snapshot; or folders of
-    /// them.
-    /// A hyphen reads standard input
-    #[arg(required_unless_present = "root", value_name = "PATH")]
-    #[cfg_attr(feature = "cloud", arg(required_unless_present_any = ["cluster", "asg"]))]
-    pub(crate) inputs: Vec<PathBuf>,
-    /// Check the image whose root file system is mounted or unpacked here
-    #[arg(long, value_name = "DIR", conflicts_with = "inputs")]
-    pub(crate) root: Option<PathBuf>,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    pub(crate) format: ReportFormat,
-    /// Also list all that the nodes must reach, and how they get there
-    #[arg(long)]
-    pub(crate) paths: bool,
-    /// The least that gives an exit status other than 0
-    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
-    pub(crate) fail_on: FailOn,
-    /// Silence a cause, everywhere or at one resource or module; may be repeated
-    #[arg(long, value_name = "CAUSE[:RESOURCE]", value_parser = ignore)]
-    pub(crate) ignore: Vec<Ignore>,
-    /// What raw user data boots on: al2, al2023, bottlerocket, ubuntu or windows, as in al2023@1.33, or an image's name
-    #[arg(long, value_name = "OS[@VERSION]", value_parser = os)]
-    pub(crate) os: Option<Image>,
-    /// Where the cluster's network plugin comes from
-    #[arg(long, value_enum, default_value_t, value_name = "SOURCE")]
-    pub(crate) network_plugin: PluginSource,
-    /// The value of a CloudFormation parameter, pseudo parameter or import; may be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub(crate) parameter: Vec<String>,
-    /// Mend the faults of systemd units that have one safe answer, then report what is left
-    #[arg(long)]
-    pub(crate) fix: bool,
-    /// Print what --fix would change in place of the report, and write nothing
-    #[arg(long, conflicts_with_all = ["fix", "format", "paths"])]
-    pub(crate) diff: bool,
-    #[command(flatten)]
-    pub(crate) config: ConfigChoice,
-    #[cfg(feature = "cloud")]
-    #[command(flatten)]
-    pub(crate) live: live::CheckLive,
-}
-
-#[derive(Args)]
 pub(crate) struct ConfigChoice {
     /// Read ignores and signatures from this file, not from the nearest nodejoin.toml
     #[arg(long, value_name = "FILE")]
@@ -186,42 +125,6 @@ pub(crate) struct ConfigChoice {
     /// Read no nodejoin.toml
     #[arg(long, conflicts_with = "config")]
     pub(crate) no_config: bool,
-}
-
-fn os(text: &str) -> Result<Image, &'static str> {
-    nodejoin_manifests::image_of_os(text).ok_or(
-        "not al2, al2023, bottlerocket, ubuntu or windows, with or without a version as in al2023@1.33, \
-         nor the name of an EKS image",
-    )
-}
-
-fn ignore(text: &str) -> Result<Ignore, String> {
-    let (cause, resource) =
-        text.split_once(':').map_or((text, None), |(cause, resource)| (cause, Some(resource.to_owned())));
-    let cause = cause.parse().map_err(|error| format!("{error}; `nodejoin explain` lists them"))?;
-    Ok(Ignore { cause, resource, reason: None })
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub(crate) enum FailOn {
-    /// Warnings too, with status 1
-    Warning,
-    /// Blockers, and what the input cannot show
-    #[default]
-    Undetermined,
-    /// Only blockers
-    Blocker,
-    /// Nothing but input that cannot be checked
-    Never,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub(crate) enum PluginSource {
-    /// EKS's default, an add-on or a Helm release in the input
-    #[default]
-    Input,
-    /// Something outside the input, such as Helm or GitOps, installs it
-    External,
 }
 
 #[derive(Args)]

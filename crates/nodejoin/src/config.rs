@@ -1,12 +1,11 @@
 //! `nodejoin.toml`: a team's ignores and log signatures. `docs/configuration.md` describes the format.
 
-use std::io::{self, Read};
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
-use nodejoin_core::Cause;
 use nodejoin_infra::Ignore;
-use nodejoin_input::as_text;
+use nodejoin_input::{as_text, read_within};
 use nodejoin_logs::Rules;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -62,8 +61,8 @@ impl Config {
     }
 
     fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = io::read_to_string(as_text(std::fs::File::open(path)?).take(LARGEST + 1))?;
-        ensure!(text.len() as u64 <= LARGEST, "it is larger than 1 MiB, which is the limit");
+        let bytes = read_within(as_text(File::open(path)?), LARGEST)?;
+        let text = String::from_utf8(bytes).ok().context("it is in another encoding than UTF-8; save it as that")?;
         match toml::from_str::<Versioned>(&text)?.version {
             Some(VERSION) => {}
             Some(other) => bail!("it has version {other}, and this nodejoin reads version {VERSION}"),
@@ -81,7 +80,7 @@ impl Config {
 }
 
 fn ignore(WrittenIgnore { cause, resource, reason }: WrittenIgnore) -> anyhow::Result<Ignore> {
-    let cause: Cause = cause.parse().map_err(|error| anyhow::anyhow!("{error}; `nodejoin explain` lists them"))?;
+    let cause = crate::cause::named(&cause)?;
     let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
     ensure!(!reason.is_empty(), "the ignore of {cause} needs a reason");
     Ok(Ignore { cause, resource, reason: Some(reason) })

@@ -1,5 +1,6 @@
 //! `nodejoin` says whether Kubernetes nodes on AWS will join their cluster, and why one did not.
 
+mod cause;
 mod cli;
 mod command;
 mod config;

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail, ensure};
 use nodejoin_core::{Report, Text, Verdict};
 use nodejoin_diagnose::Account;
+use nodejoin_infra::Ignore;
 use nodejoin_infra::model::NetworkPlugin;
 use nodejoin_input::File;
 use nodejoin_manifests::Input;
@@ -19,6 +20,7 @@ use crate::output::{self, Question};
 
 /// All that the arguments name, read.
 struct Given {
+    ignores: Vec<Ignore>,
     snapshot: Option<Snapshot>,
     workspace: Workspace,
     inputs: Vec<Input>,
@@ -47,12 +49,14 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
 }
 
 fn gather(arguments: &Check) -> anyhow::Result<Given> {
+    let ignores = [Config::load(&arguments.config)?.ignores, arguments.ignore.clone()].concat();
     let mut files = nodejoin_input::files(&arguments.inputs)?;
     let snapshot = super::stored::take_snapshot(&mut files)?;
     let workspace = Workspace::take(&mut files)?;
     // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
     files.retain(|file| workspace.is_empty() || file.depth <= 1);
     Ok(Given {
+        ignores,
         snapshot,
         workspace,
         inputs: read(&files)?,
@@ -84,7 +88,7 @@ fn assess(
     snapshot: Option<&Snapshot>,
     arguments: &Check,
 ) -> anyhow::Result<Report> {
-    let Given { workspace, inputs, root, .. } = given;
+    let Given { ignores, workspace, inputs, root, .. } = given;
     let mut model = inventory.model();
     model.parts.extend(root.as_ref().map(Root::part));
     let mut skipped = inputs.iter().filter_map(Input::skipped).map(ToString::to_string);
@@ -99,8 +103,7 @@ fn assess(
         model.clusters.ids().for_each(|cluster| model.clusters[cluster].network_plugin = NetworkPlugin::Other);
     }
     let dialect = inventory.dialect();
-    let ignores = [Config::load(&arguments.config)?.ignores, arguments.ignore.clone()].concat();
-    let mut report = nodejoin_infra::check(&model, &dialect, &ignores);
+    let mut report = nodejoin_infra::check(&model, &dialect, ignores);
     report.unchecked.extend(skipped.map(|reason| Text::new(&reason)));
     if arguments.paths || arguments.format == ReportFormat::Html {
         report.paths = nodejoin_infra::paths(&model, &dialect);

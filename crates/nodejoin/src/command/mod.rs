@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod explain;
 mod fix;
+mod kind;
 #[cfg(feature = "cloud")]
 pub(crate) mod live;
 pub(crate) mod man;

@@ -1,5 +1,6 @@
-//! Snapshots and Terraform's files among the inputs of `why` and `check`, each known by how it starts.
+//! Keeps the inputs of `why` and `check` that are no logs or manifests from being read as such.
 
+use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -7,19 +8,9 @@ use anyhow::{Context, ensure};
 use nodejoin_input::{File, Visitor, as_text, peek, read_within};
 use nodejoin_resources::snapshot::Snapshot;
 
+use super::kind::{HEAD, Kind};
+
 const MOST_BYTES: u64 = 256 << 20;
-
-/// Enough for the keys that lead a document.
-const HEAD: usize = 256;
-
-/// Where its keys have been sorted, the version is near its end, and it starts with a call to one of these.
-const FIRST_SERVICES: [&str; 3] = ["autoscaling", "cloudtrail", "ec2"];
-
-fn is_snapshot(head: &[u8]) -> bool {
-    let head: String = String::from_utf8_lossy(head).split_whitespace().collect();
-    let has_answers = |service| head.contains(&format!("\"answers\":{{\"{service}:"));
-    head.starts_with('{') && (head.contains("\"nodejoin_snapshot\"") || FIRST_SERVICES.iter().any(has_answers))
-}
 
 fn parse(bytes: &[u8]) -> anyhow::Result<Snapshot> {
     #[derive(serde::Deserialize)]
@@ -46,7 +37,7 @@ fn keep_one(slot: &mut Option<Snapshot>, name: &str, text: impl Read) -> anyhow:
 pub(super) fn take_snapshot(files: &mut Vec<File>) -> anyhow::Result<Option<Snapshot>> {
     let (mut snapshot, mut others) = (None, Vec::new());
     for file in files.drain(..) {
-        if file.depth == 0 && is_snapshot(&file.head(HEAD)) {
+        if file.depth == 0 && Kind::of(&file.head(HEAD)) == Some(Kind::Snapshot) {
             keep_one(&mut snapshot, &file.name(), as_text(&*file.bytes(MOST_BYTES).context(file.name())?))?;
         } else {
             others.push(file);
@@ -58,29 +49,36 @@ pub(super) fn take_snapshot(files: &mut Vec<File>) -> anyhow::Result<Option<Snap
 
 /// Whether `path` is a plan or a state.
 pub(super) fn is_terraform(path: &Path) -> bool {
-    let Some(file) = path.is_file().then(|| std::fs::File::open(path).ok()).flatten() else { return false };
-    let head = String::from_utf8_lossy(&peek(as_text(file), HEAD).0).into_owned();
-    let is_json = head.trim_start().starts_with('{') && head.contains("\"terraform_version\"");
-    is_json || (head.starts_with("PK") && head.contains("tfplan"))
+    let file = path.is_file().then(|| std::fs::File::open(path).ok()).flatten();
+    file.is_some_and(|file| Kind::of(&peek(as_text(file), HEAD).0) == Some(Kind::Terraform))
 }
 
-/// Keeps a snapshot from being read as a log, wherever it turns up.
+/// Passes on only the logs, wherever the rest turns up.
 pub(super) struct Sorter<'v, V> {
     pub(super) logs: &'v mut V,
+    /// The name of the file of `--config`, whose examples are made to be taken for faults.
+    pub(super) config: Option<&'v OsStr>,
     pub(super) snapshot: anyhow::Result<Option<Snapshot>>,
 }
 
 impl<V: Visitor> Visitor for Sorter<'_, V> {
     fn file(&mut self, name: &str, bytes: &mut dyn Read) -> io::Result<()> {
+        if self.config.is_some() && Path::new(name).file_name() == self.config {
+            return Ok(());
+        }
         let (head, mut bytes) = peek(bytes, HEAD);
-        if !is_snapshot(&peek(as_text(&head[..]), HEAD).0) {
-            return self.logs.file(name, &mut bytes);
+        match Kind::of(&peek(as_text(&head[..]), HEAD).0) {
+            None => self.logs.file(name, &mut bytes),
+            Some(Kind::Report) => Err(io::Error::other("it starts as a report of an earlier run, not as a log")),
+            Some(Kind::Terraform) => Err(io::Error::other("a plan or a state is read only if its own path is given")),
+            Some(Kind::Snapshot) => {
+                if let Ok(slot) = &mut self.snapshot
+                    && let Err(error) = keep_one(slot, name, as_text(bytes))
+                {
+                    self.snapshot = Err(error);
+                }
+                Ok(())
+            }
         }
-        if let Ok(slot) = &mut self.snapshot
-            && let Err(error) = keep_one(slot, name, as_text(bytes))
-        {
-            self.snapshot = Err(error);
-        }
-        Ok(())
     }
 }

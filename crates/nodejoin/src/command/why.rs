@@ -1,5 +1,4 @@
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{anyhow, bail};
@@ -41,7 +40,8 @@ fn print(report: &Report, arguments: &Why) -> anyhow::Result<ExitCode> {
 fn of_files(arguments: &Why, rules: &Rules) -> anyhow::Result<Report> {
     let (plans, logs): (Vec<_>, Vec<_>) = arguments.paths.iter().cloned().partition(|path| is_terraform(path));
     let mut investigation = Investigation::new(rules).for_page(arguments.format == ReportFormat::Html);
-    let mut sorter = Sorter { logs: &mut investigation, snapshot: Ok(None) };
+    let config = arguments.config.config.as_deref().and_then(Path::file_name);
+    let mut sorter = Sorter { logs: &mut investigation, config, snapshot: Ok(None) };
     let problems = walk(&logs, Limits::default(), &mut sorter, progress_bar()?);
     let snapshot = sorter.snapshot?;
     let mut report = match (investigation.conclude(), snapshot) {
@@ -61,7 +61,11 @@ fn of_files(arguments: &Why, rules: &Rules) -> anyhow::Result<Report> {
 
 /// What `check` says of them.
 fn configuration(plans: &[PathBuf], snapshot: Option<&Snapshot>) -> anyhow::Result<Report> {
-    let workspace = Workspace::take(&mut nodejoin_input::files(plans)?)?;
+    let mut files = nodejoin_input::files(plans)?;
+    let workspace = Workspace::take(&mut files)?;
+    if let Some(other) = files.first() {
+        bail!("{}: it starts as a plan or a state, but is neither", other.name());
+    }
     let nothing = Snapshot::default();
     let account = Account::of(snapshot.unwrap_or(&nothing), &[]);
     let mut report = account.check(&[&Configuration::new(&workspace)]);
@@ -87,13 +91,9 @@ fn progress_bar() -> anyhow::Result<impl FnMut(u64, Option<u64>)> {
 }
 
 fn nothing_readable(problems: &[Problem]) -> anyhow::Error {
-    let mut message = String::from(if problems.is_empty() {
-        "nothing to judge: the input is empty"
-    } else {
-        "nothing could be read"
-    });
-    for problem in problems {
-        let _ = write!(message, "\n  {}", Text::new(&problem.to_string()));
+    if problems.is_empty() {
+        return anyhow!("nothing to judge: the input is empty");
     }
-    anyhow!(message)
+    let lines: Vec<_> = problems.iter().map(|problem| Text::new(&problem.to_string()).to_string()).collect();
+    anyhow!("nothing could be read\n  {}", lines.join("\n  "))
 }

@@ -35,7 +35,19 @@ fn a_teams_signature_names_a_cause_however_the_file_was_saved() {
 #[test]
 fn the_files_own_examples_are_no_evidence() {
     let config = format!("{SAMPLE}# kubelet[9]: Failed to list *v1.Node: Unauthorized\n");
-    assert_eq!(why(&[("log", "all is quiet\n"), ("nodejoin.toml", &config)]).answer(), "undetermined");
+    let answer = |name, more: &[&str]| {
+        let files = [("log", "all is quiet\n"), (name, &config)];
+        run_among(&files, &[&["why", "--format=json", "."], more].concat()).answer()
+    };
+    assert_eq!(answer("nodejoin.toml", &[]), "undetermined");
+    assert_eq!(answer("team.toml", &["--config", "team.toml"]), "undetermined");
+    assert_eq!(answer("team.toml", &[]), "register.unauthorized");
+}
+
+#[test]
+fn a_file_in_a_code_page_is_refused_by_name() {
+    let outcome = why(&[("log", NO_SEAT.as_bytes()), ("nodejoin.toml", b"version = 1 # caf\xe9\n")]);
+    assert!(outcome.stderr.contains("nodejoin.toml: it is in another encoding than UTF-8"), "{}", outcome.stderr);
 }
 
 #[test]
@@ -61,9 +73,10 @@ fn a_mistake_in_the_file_stops_the_run_and_is_named() {
     for (right, wrong, message) in [
         ("version = 1", "", "it must start with `version = 1`"),
         ("version = 1", "version = 2\nnew = true", "it has version 2, and this nodejoin reads version 1"),
-        ("version = 1", &huge, "larger than 1 MiB"),
+        ("version = 1", &huge, "larger than the limit of 1 MiB"),
         ("[[ignore]]", "[[ignores]]", "unknown field `ignores`"),
-        ("network.aws-api", "network.aws", "`nodejoin explain` lists them"),
+        ("network.aws-api", "network.aws", "did you mean network.aws-api?"),
+        ("network.aws-api", "network.endpoints", "`nodejoin explain` lists them"),
         ("the network team's stack adds the ec2 endpoint", " ", "the ignore of network.aws-api needs a reason"),
         ("(?<host>", "((?<host>", "unclosed group"),
         ("lic.internal has no seat", "lic.internal has no chair", "misses its example"),

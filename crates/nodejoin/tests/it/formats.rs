@@ -65,6 +65,50 @@ fn code_hosts_get_paths_from_the_top_of_the_checkout() {
 }
 
 #[test]
+fn code_hosts_are_pointed_at_the_evidence_that_they_have() {
+    let log = b"nodeadm[1]: SDK 2026/03/05 10:03:00 DEBUG retrying request EC2/DescribeInstances, attempt 3\n";
+    let why = |format| {
+        let mut command = nodejoin();
+        command
+            .args(["why", "-", "plan.json", "--format", format])
+            .current_dir(repository().join("examples/terraform"));
+        Outcome::of(&mut command, log).stdout
+    };
+    let annotations = why("github");
+    assert!(annotations.contains("main.tf,line=7::") && annotations.contains("--> -:1: SDK"), "{annotations}");
+    let sarif: Value = serde_json::from_str(&why("sarif")).unwrap();
+    let line = |list| &sarif["runs"][0]["results"][0][list][0]["physicalLocation"]["region"]["startLine"];
+    assert_eq!((line("locations"), line("relatedLocations")), (&json!(7), &json!(1)));
+}
+
+#[test]
+fn a_fleets_result_has_no_more_locations_than_github_shows() {
+    let log: String = (100..220).map(|host| UNAUTHORIZED.replace("1-5", &format!("1-{host}"))).collect();
+    let sarif: Value = serde_json::from_str(&why("sarif", &log)).unwrap();
+    assert_eq!(sarif["runs"][0]["results"][0]["relatedLocations"].as_array().unwrap().len(), 99);
+}
+
+#[test]
+fn a_warning_has_the_lines_of_its_fix_in_every_format() {
+    let unit = "[Service]\nExecStartPre=/sbin/iptables -P FORWARD ACCEPT\nExecStart=/usr/bin/kubelet\n";
+    for format in FORMATS {
+        let output = run_among(&[("kubelet.service", unit)], &["check", ".", "--format", format]).stdout;
+        assert!(output.contains("iptables -w"), "{output}");
+    }
+}
+
+/// Else a node that was mended since would fail again, by the lines that the report quotes.
+#[test]
+fn a_report_that_was_saved_beside_the_logs_is_no_evidence() {
+    let fleet = [UNAUTHORIZED, "ip-10-0-1-6   NotReady   <none>   20m   v1.31.0\n"].concat();
+    for (format, log) in FORMATS.into_iter().flat_map(|format| [(format, UNAUTHORIZED), (format, &fleet)]) {
+        let report = crate::support::why(&[("log", "all is quiet\n"), ("saved", &why(format, log))]).json();
+        assert_eq!(report["verdict"], "undetermined", "{format}");
+        assert!(report["unchecked"].to_string().contains("./saved: it starts as a report"), "{format}");
+    }
+}
+
+#[test]
 fn markup_in_a_log_stays_text() {
     let log = format!("app[1]: {MARKUP}\nkubelet[9]: ``` {MARKUP} Failed to list *v1.Node: Unauthorized\n");
     let page = why("html", &log);

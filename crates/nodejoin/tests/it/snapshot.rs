@@ -195,6 +195,45 @@ fn logs_are_joined_with_a_plan_that_accounts_for_them() {
 }
 
 #[test]
+fn a_plan_beside_logs_is_known_however_it_was_saved() {
+    let plan = fs::read_to_string(repository().join("examples/terraform/plan.json")).unwrap();
+    let mut sorted: Value = serde_json::from_str(&plan).unwrap();
+    sorted.sort_all_objects();
+    let (whole, mut older) = (format!("{sorted:#}"), sorted);
+    older.as_object_mut().unwrap().retain(|key, _| key != "applyable" && key != "complete");
+    let wrapped = format!("[command]/usr/bin/terraform-bin show -json plan.bin\n{plan}");
+    let sources = fs::read(repository().join("examples/terraform/main.tf")).unwrap();
+    for saved in [utf16(&whole), whole.into(), older.to_string().into(), wrapped.into()] {
+        let files = [("log", TIME_OUT.into()), ("plan", saved), ("main.tf", sources.clone())];
+        let report = run_among(&files, &["why", "--format=json", "log", "plan"]).json();
+        assert!(report["findings"][0]["message"].as_str().unwrap().contains("has no endpoint for ec2"));
+    }
+}
+
+#[test]
+fn a_state_is_never_read_as_a_log() {
+    let state = json!({"lineage": "a", "outputs": {"runbook": {"value": TIME_OUT}}, "resources": [], "version": 4});
+    let report = why(&[("log", "all is quiet\n"), ("state", &format!("{state:#}"))]).json();
+    assert_eq!(report["verdict"], "undetermined");
+    assert!(report["unchecked"].to_string().contains("./state: a plan or a state is read only if its own path"));
+    let other = run_among(&[("log", TIME_OUT), ("other", r#"{"lineage": 1}"#)], &["why", "log", "other"]);
+    assert_eq!(other.stderr, "nodejoin: other: it starts as a plan or a state, but is neither\n");
+}
+
+#[test]
+fn the_terminal_leads_with_a_verdict_that_is_no_nodes() {
+    let mut sample = Sample::new();
+    sample.each_reply("ec2:DescribeInstances", |reply| {
+        let instances = reply["Reservations"][0]["Instances"].as_array_mut().unwrap();
+        instances.retain(|instance| !instance["Tags"].to_string().contains("batch"));
+    });
+    sample.0["answers"]["autoscaling:DescribeAutoScalingGroups"] = json!({"": {"failed": "denied"}});
+    let Outcome { status, stdout, .. } = run_among(&[("a", sample.text())], &["why", "a"]);
+    assert_eq!(status, 3, "{stdout}");
+    assert!(stdout.starts_with("undetermined: the input does not show every node\n\n3 nodes ("), "{stdout}");
+}
+
+#[test]
 fn it_is_read_with_its_keys_sorted() {
     let mut sample = Sample::new();
     sample.0.sort_all_objects();
