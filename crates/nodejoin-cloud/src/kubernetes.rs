@@ -66,7 +66,7 @@ impl KubeOptions {
     }
 
     /// Whether the user named a file or a context.
-    pub fn is_chosen(&self) -> bool {
+    fn is_chosen(&self) -> bool {
         self.kubeconfig.is_some() || self.context.is_some()
     }
 

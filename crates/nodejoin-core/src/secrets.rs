@@ -12,14 +12,14 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     // Quotes come escaped to any depth in nested error messages.
     let quote = r#"\\*["']"#;
     let bare = r#"[^\s"'\\,;&\[][^\s"'\\,;&]*"#;
-    let quoted = r#"[^"'\\]+"#;
     let password = r"(?i:password(?:_?hash)?|passwd|passphrase|_pass|_pwd|licen[cs]e[_-]?key|auth[_-]?key|dockerconfigjson|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
     let token = r"(?i:token|secret|signature|credential|activation[_-]?code)";
+    let name = format!("(?:{password}|{token})");
     let base64 = "[A-Za-z0-9+/]";
     // Formatters align values with any number of blanks.
     let is = r"[ \t]*[:=][ \t]*";
     [
-        r"(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?-----END [A-Z ]*PRIVATE KEY-----|.+)".to_owned(),
+        r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?s:.*?-----END [A-Z ]*-----|.+)".to_owned(),
         // A bootstrap token's id is public and tells which token it was.
         r"((?:^|[^a-z0-9.]|\\[nt])[a-z0-9]{6}\.)[a-z0-9]{16}(?-u:\b)".to_owned(),
         r"(k8s-aws-v1\.)[A-Za-z0-9_=-]+".to_owned(),
@@ -39,14 +39,15 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"((?i:aws_secret_access_key|aws_session_token) +(?:{quote})?)[A-Za-z0-9+/=]{{20,}}"),
         r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
         r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
-        // A shell's default for a variable, as in `${TOKEN:-value}`.
-        format!(r"(\$\{{\w*(?:{password}|{token}):?[-=](?:{quote})?)[^}}$`\x22'\\\[\n][^}}\x22'\\\n]*"),
-        // A value that is only dressed up, as in `TOKEN=$(echo dmFsdWU= | base64 -d)`.
+        // A shell's default, as in `${TOKEN:-value}` and `TOKEN=${1:-value}`.
         format!(
-            r"((?:{password}|{token})\S?=(?:{quote})?(?:\$\(|`)echo +(?:-n +)?(?:{quote})?)[^\s$`\x22'\\\[|)-][^\s`\x22'\\|)]*"
+            r"((?:\$\{{\w*{name}|{name}\S?=(?:{quote})?\$\{{\w+):?[-=](?:{quote})?)[^}}$`\x22'\\\[\n][^}}\x22'\\\n]*"
         ),
-        format!(r"((?:{password}|{token})(?:{quote})?{is}{quote}){quoted}"),
-        format!(r"((?:{password}|{token})=){bare}"),
+        // A value that is only dressed up, as in `TOKEN=$(echo dmFsdWU= | base64 -d)`.
+        format!(r"({name}\S?=(?:{quote})?(?:\$\(|`)echo +(?:-n +)?(?:{quote})?)[^\s$`\x22'\\\[|)-][^\s`\x22'\\|)]*"),
+        format!(r#"({name}(?:{quote})?{is}\\*")[^"\\]+"#),
+        format!(r"({name}(?:{quote})?{is}\\*')[^'\\]+"),
+        format!(r"({name}=){bare}"),
         // The `:-` of a default is no assignment.
         format!(r"({password}(?:[ \t]*=[ \t]*|[ \t]*:[ \t]+|[ \t]+:)){bare}"),
         format!(r"({password}:)(?:[-=]?[^\s\x22'\\,;&\[$}}=-]|[$}}]|[-=]{{2}})[^\s\x22'\\,;&]*"),
@@ -76,12 +77,14 @@ pub fn redact(raw: &str) -> String {
 /// `{"ignitio` and `---`.
 static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
     let starts = "IyEv|I2Nsb3Vk|H4sI|TUlNRS1W|Q29udGVudC1U|W3NldHRpbmdz|PHBvd2Vy|YXBpVmVyc2lv|eyJpZ25pdGlv|LS0tC";
-    Regex::new(&format!("(?:{starts})[A-Za-z0-9+/=]{{16,}}")).expect("the tests compile this pattern")
+    // Ignition holds each file in a URL.
+    let url = r#"((?-u:\b)data:(?:[a-z]+/[a-z0-9.+-]+)?(?:;[A-Za-z0-9=-]+)*,)[^\s"\\\[][^\s"\\]*"#;
+    Regex::new(&format!("{url}|(?:{starts})[A-Za-z0-9+/=]{{16,}}")).expect("the tests compile this pattern")
 });
 
-/// Replaces user data in base64, in which no secret can be seen but any can be read.
+/// Replaces user data in base64 and the content of `data:` URLs, in which no secret can be seen but any can be read.
 pub fn redact_encoded(raw: &str) -> String {
-    ENCODED.replace_all(raw, REDACTED).into_owned()
+    ENCODED.replace_all(raw, format!("${{1}}{REDACTED}")).into_owned()
 }
 
 #[cfg(test)]
@@ -125,11 +128,20 @@ mod tests {
             ("  secret: aHVudGVyMg== # a", "  secret: [redacted] # a"),
             ("  token: aHVudGVy\n  a: b", "  token: [redacted]\n  a: b"),
             (r#""passwordHash": "$6$a$b""#, r#""passwordHash": "[redacted]""#),
+            ("TOKEN=${1:-two words} a", "TOKEN=[redacted] a"),
+            (r#"password="it's" secret='a"b'"#, r#"password="[redacted]" secret='[redacted]'"#),
+            ("-----BEGIN PGP PRIVATE KEY BLOCK----- lQ", "-----BEGIN PGP PRIVATE KEY BLOCK-----[redacted]"),
             (r"-----BEGIN EC PRIVATE KEY-----\nMHcCAQ", "-----BEGIN EC PRIVATE KEY-----[redacted]"),
         ] {
             assert_eq!(redact(raw), safe);
             assert_eq!(redact(safe), safe, "redacting twice changes nothing");
         }
+    }
+
+    #[test]
+    fn a_file_in_a_url_is_replaced() {
+        let line = |content| format!(r#"{{"source":"data:,{content}"}} data:text/plain;base64,{content} metadata:,a"#);
+        assert_eq!(redact_encoded(&line("KEY%3Dhunter2")), line(REDACTED));
     }
 
     #[test]

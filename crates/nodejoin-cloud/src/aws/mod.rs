@@ -33,5 +33,6 @@ mod xml;
 pub use client::{Reader, Writer};
 pub use error::{Error, ErrorKind};
 pub use operation::{Read, Write};
-pub use service::{AUTO_SCALING, CLOUD_FORMATION, CLOUD_TRAIL, EC2, EKS, IAM, KMS, LOGS, Service};
+pub use service::{AUTO_SCALING, EC2, EKS, KMS, Service};
+pub(crate) use service::{CLOUD_FORMATION, CLOUD_TRAIL, IAM, LOGS};
 pub use session::AwsOptions;

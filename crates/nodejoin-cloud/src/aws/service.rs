@@ -38,10 +38,10 @@ const fn service(name: &'static str, id: &'static str, protocol: Protocol, token
 pub const AUTO_SCALING: Service =
     service("autoscaling", "Auto Scaling", Protocol::Query { version: "2011-01-01" }, "NextToken");
 /// CloudFormation.
-pub const CLOUD_FORMATION: Service =
+pub(crate) const CLOUD_FORMATION: Service =
     service("cloudformation", "CloudFormation", Protocol::Query { version: "2010-05-15" }, "NextToken");
 /// The event history of an account.
-pub const CLOUD_TRAIL: Service = service(
+pub(crate) const CLOUD_TRAIL: Service = service(
     "cloudtrail",
     "CloudTrail",
     Protocol::Json { target: "com.amazonaws.cloudtrail.v20131101.CloudTrail_20131101" },
@@ -52,11 +52,12 @@ pub const EC2: Service = service("ec2", "EC2", Protocol::Ec2 { version: "2016-11
 /// EKS.
 pub const EKS: Service = service("eks", "EKS", Protocol::RestJson, "nextToken");
 /// IAM.
-pub const IAM: Service = service("iam", "IAM", Protocol::Query { version: "2010-05-08" }, "Marker");
+pub(crate) const IAM: Service = service("iam", "IAM", Protocol::Query { version: "2010-05-08" }, "Marker");
 /// KMS.
 pub const KMS: Service = service("kms", "KMS", Protocol::Json { target: "TrentService" }, "NextMarker");
 /// The log store that holds EKS's control plane logs.
-pub const LOGS: Service = service("logs", "CloudWatch Logs", Protocol::Json { target: "Logs_20140328" }, "nextToken");
+pub(crate) const LOGS: Service =
+    service("logs", "CloudWatch Logs", Protocol::Json { target: "Logs_20140328" }, "nextToken");
 
 impl Service {
     /// The parameter that takes a reply's token.

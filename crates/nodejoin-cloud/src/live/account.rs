@@ -137,12 +137,14 @@ impl Gatherer<'_> {
         if let (["arn", partition, _, _, account, ..], "CUSTOMER") =
             (&arn.split(':').collect::<Vec<_>>()[..], text(&key["KeyManager"]))
         {
-            // A key has a grant for every volume, so they are not all listed.
-            let launcher = self.with(launcher).unwrap_or_else(|| format!("arn:{partition}:iam::{account}:{LAUNCHER}"));
-            tokio::join!(
-                self.ask(&reads::KEY_POLICY, arn, json!({"KeyId": arn, "PolicyName": "default"})),
-                self.ask(&reads::GRANTS, arn, json!({"KeyId": arn, "GranteePrincipal": launcher})),
-            );
+            let grants = async {
+                // A key has a grant for every volume, so only those of one role are listed, and else none are known.
+                let usual = format!("arn:{partition}:iam::{account}:{LAUNCHER}");
+                if let Some(launcher) = self.with(|snapshot| sole_launcher(snapshot, &usual)) {
+                    self.ask(&reads::GRANTS, arn, json!({"KeyId": arn, "GranteePrincipal": launcher})).await;
+                }
+            };
+            tokio::join!(self.ask(&reads::KEY_POLICY, arn, json!({"KeyId": arn, "PolicyName": "default"})), grants);
         }
     }
 }
@@ -151,8 +153,11 @@ pub(super) fn is_eks_name(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
-fn launcher(snapshot: &Snapshot) -> Option<String> {
-    snapshot.groups().into_values().find_map(|group| group["ServiceLinkedRoleARN"].as_str()).map(str::to_owned)
+/// The role as which Auto Scaling launches instances, unless the groups differ in it.
+fn sole_launcher(snapshot: &Snapshot, usual: &str) -> Option<String> {
+    let mut roles = snapshot.groups().into_values().filter_map(|group| group["ServiceLinkedRoleARN"].as_str());
+    let first = roles.next().unwrap_or(usual);
+    roles.all(|role| role == first).then(|| first.to_owned())
 }
 
 /// One subnet leads to its VPC, which lists the others.
@@ -166,4 +171,22 @@ fn next_round<'r>(snapshot: &Snapshot, open: impl Iterator<Item = &'r Reference>
         others.extend(subnets.into_iter().find(|subnet| matches!(subnet, Reference::Subnet(id) if !is_listed(id))));
     }
     others
+}
+
+#[cfg(test)]
+mod tests {
+    use nodejoin_resources::snapshot::Answer;
+
+    use super::*;
+
+    #[test]
+    fn the_grants_of_one_group_s_role_do_not_stand_for_another_s() {
+        for (roles, sole) in [(&[][..], Some("usual")), (&["a", "a"], Some("a")), (&["a", "b"], None)] {
+            let group =
+                |(name, role): (u8, _)| json!({"AutoScalingGroupName": name.to_string(), "ServiceLinkedRoleARN": role});
+            let reply = json!({"AutoScalingGroups": (0..).zip(roles).map(group).collect::<Value>()});
+            let answers = [(reads::GROUPS.name(), [(String::new(), Answer::Reply(reply))].into())].into();
+            assert_eq!(sole_launcher(&Snapshot { answers, ..Snapshot::default() }, "usual").as_deref(), sole);
+        }
+    }
 }

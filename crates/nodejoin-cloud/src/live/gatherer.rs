@@ -9,7 +9,7 @@ use nodejoin_resources::Reference;
 use nodejoin_resources::snapshot::{Answer, Scope, Snapshot};
 use serde_json::{Value, json};
 
-use super::{Error, Live, Purpose, scrub};
+use super::{Error, Live, Purpose, scrub, secrets};
 use crate::aws::{self, ErrorKind, Read};
 
 pub(super) struct Gatherer<'a> {
@@ -86,7 +86,7 @@ impl<'a> Gatherer<'a> {
 
     pub(super) fn record(&self, call: &str, about: &str, answer: Answer) {
         let answer = match answer {
-            Answer::Failed(reason) => Answer::Failed(nodejoin_core::redact(&reason)),
+            Answer::Failed(reason) => Answer::Failed(secrets::in_prose(&reason)),
             answer => answer,
         };
         self.snapshot.borrow_mut().answers.entry(call.to_owned()).or_default().insert(about.to_owned(), answer);

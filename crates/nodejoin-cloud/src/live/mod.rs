@@ -6,6 +6,7 @@ mod discovery;
 mod evidence;
 mod gatherer;
 mod scrub;
+mod secrets;
 
 use std::collections::BTreeSet;
 

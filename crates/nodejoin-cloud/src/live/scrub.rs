@@ -1,16 +1,11 @@
 //! Cuts a reply down to what is judged, and takes its secrets out, before it is kept.
 
-use std::io::{Read, Write};
-use std::sync::LazyLock;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::read::MultiGzDecoder;
-use flate2::write::GzEncoder;
-use nodejoin_core::symbolic::UNKNOWN;
-use nodejoin_core::{REDACTED, redact, redact_encoded};
+use nodejoin_core::{REDACTED, redact};
 use nodejoin_resources::snapshot::{list, text};
-use regex::{Captures, Regex};
 use serde_json::{Value, json};
+
+use super::secrets;
 
 const INSTANCE: &[&str] = &[
     "IamInstanceProfile.Arn",
@@ -45,19 +40,6 @@ const KEYS: [&str; 12] = [
     "kubernetes.io/cluster/",
     "sigs.k8s.io/",
 ];
-
-/// Far more than the 16 KB of any real user data unpack to.
-const MOST_UNPACKED: u64 = 1 << 20;
-const MOST_WRAPPINGS: u8 = 6;
-
-/// Keeps `TOKEN=$(...)` from looking like a secret: it is none, and half a command would break the script.
-const SHIELD: &str = "\u{e00f}";
-
-/// Runs of base64 on one line or several, as in a MIME part or a file of a cloud-config.
-static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[A-Za-z0-9+/]{40,}(?:\r?\n *[A-Za-z0-9+/]{40,})*(?:\r?\n *[A-Za-z0-9+/]+=*(?m:\r?$))?=*")
-        .expect("the tests compile this pattern")
-});
 
 /// Only the values at these dotted `paths`, which lead through lists.
 pub(super) fn pick(json: &Value, paths: &[&str]) -> Value {
@@ -114,7 +96,7 @@ pub(super) fn reply(call: &str, mut reply: Value) -> Value {
                 .flatten()
                 .filter_map(|class| class.pointer_mut("/spec/userData"))
             {
-                *own = String::from_utf8_lossy(&script(text(own).as_bytes(), 0)).into();
+                *own = secrets::in_script(text(own)).into();
             }
             return reply;
         }
@@ -153,14 +135,16 @@ fn walk(json: &mut Value, keeps_tag: fn(&str, &str) -> bool) {
                 ("tags" | "labels" | "annotations", Value::Object(tags)) => {
                     tags.retain(|key, value| keeps_tag(key, text(value)));
                 }
-                ("UserData", Value::String(encoded)) => *encoded = user_data(encoded),
-                ("UserData", Value::Object(own)) => own.values_mut().for_each(|own| *own = user_data(text(own)).into()),
+                ("UserData", Value::String(encoded)) => *encoded = secrets::in_user_data(encoded),
+                ("UserData", Value::Object(own)) => {
+                    own.values_mut().for_each(|own| *own = secrets::in_user_data(text(own)).into());
+                }
                 (
                     "Output" | "log" | "message" | "Message" | "StatusMessage" | "errorMessage" | "Description"
                     | "VersionDescription" | "Cause",
                     Value::String(prose),
                 ) => {
-                    *prose = lines(&redact_encoded(prose));
+                    *prose = secrets::in_prose(prose);
                 }
                 (_, value) => walk(value, keeps_tag),
             }
@@ -170,80 +154,9 @@ fn walk(json: &mut Value, keeps_tag: fn(&str, &str) -> bool) {
     }
 }
 
-/// Line by line, so that a quote that is never closed takes no more than its line.
-fn lines(prose: &str) -> String {
-    let mut is_in_key = false;
-    let line = |line: &str| {
-        let was_in_key = is_in_key;
-        is_in_key = if line.contains("PRIVATE KEY-----") { !line.contains("-----END") } else { was_in_key };
-        if was_in_key { REDACTED.to_owned() } else { redact(line) }
-    };
-    prose.split('\n').map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn user_data(encoded: &str) -> String {
-    let decoded = BASE64_STANDARD.decode(encoded.split_whitespace().collect::<String>());
-    BASE64_STANDARD.encode(decoded.map_or_else(|_| UNKNOWN.into(), |bytes| script(&bytes, 0)))
-}
-
-/// Each secret becomes a hole, which the rules take for a value that is not known. All else stays as it is wrapped.
-fn script(bytes: &[u8], depth: u8) -> Vec<u8> {
-    if depth > MOST_WRAPPINGS {
-        return UNKNOWN.into();
-    }
-    let mut unpacked = Vec::new();
-    if MultiGzDecoder::new(bytes).take(MOST_UNPACKED).read_to_end(&mut unpacked).is_ok() && !bytes.is_empty() {
-        let (clean, mut packer) =
-            (script(&unpacked, depth + 1), GzEncoder::new(Vec::new(), flate2::Compression::best()));
-        return if clean == unpacked {
-            bytes.to_vec()
-        } else {
-            packer.write_all(&clean).and_then(|()| packer.finish()).unwrap_or_default()
-        };
-    }
-    let original = String::from_utf8_lossy(bytes);
-    let inner = ENCODED.replace_all(&original, |run: &Captures<'_>| {
-        let decoded = BASE64_STANDARD.decode(run[0].split_whitespace().collect::<String>()).unwrap_or_default();
-        let clean = script(&decoded, depth + 1);
-        if clean == decoded { run[0].to_owned() } else { BASE64_STANDARD.encode(clean) }
-    });
-    let expansions = ["=$(", "=${", "=`", "=\"$(", "=\"${", "=\"`"];
-    let shielded =
-        expansions.iter().fold(inner.into_owned(), |text, start| text.replace(start, &format!("{SHIELD}{start}")));
-    let clean = lines(&shielded).replace(SHIELD, "").replace(REDACTED, UNKNOWN);
-    if clean == original { bytes.to_vec() } else { clean.into_bytes() }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn gzip(text: &str) -> Vec<u8> {
-        let mut packer = GzEncoder::new(Vec::new(), flate2::Compression::fast());
-        packer.write_all(text.as_bytes()).unwrap();
-        packer.finish().unwrap()
-    }
-
-    #[test]
-    fn a_script_loses_its_secrets_and_keeps_its_commands() {
-        let kept = "TOKEN=$(curl -X PUT http://imds/token)\nSECRET=\"$(cat /a)\"\n/etc/eks/bootstrap.sh lab\n";
-        let clean = script(format!("DB_PASSWORD=hunter2\n{kept}").as_bytes(), 0);
-        assert_eq!(String::from_utf8(clean).unwrap(), format!("DB_PASSWORD={UNKNOWN}\n{kept}"));
-    }
-
-    #[test]
-    fn secrets_are_found_under_gzip_and_base64() {
-        let file = BASE64_STANDARD.encode(gzip("# settings of an agent\nexport API_KEY=hunter2\n"));
-        let clean = script(&gzip(&format!("#cloud-config\nwrite_files:\n- content: {file}\n  path: /a\n")), 0);
-        let unpack = |bytes: &[u8]| std::io::read_to_string(MultiGzDecoder::new(bytes)).unwrap();
-        let config = unpack(&clean);
-        let (file, rest) = config.split_once("content: ").unwrap().1.split_once('\n').unwrap();
-        assert_eq!(
-            unpack(&BASE64_STANDARD.decode(file).unwrap()),
-            format!("# settings of an agent\nexport API_KEY={UNKNOWN}\n")
-        );
-        assert_eq!(rest, "  path: /a\n");
-    }
 
     #[test]
     fn a_console_loses_a_key_and_keeps_its_line_numbers() {
@@ -263,7 +176,7 @@ mod tests {
     #[test]
     fn no_kind_of_reply_keeps_a_secret() {
         let encoded = BASE64_STANDARD.encode("#!/bin/sh\nexport PASSWORD=hunter2\n");
-        let prose = format!("token  = \"hunter2\" https_proxy=bob:hunter2@proxy {encoded}");
+        let prose = format!("token  = \"hunter2\" https_proxy=bob:hunter2@proxy {encoded} data:,TOKEN%3Dhunter2");
         let tags = json!([{"Key": "eks:note", "Value": "password=hunter2"}]);
         let event = json!({"errorMessage": prose, "requestParameters": "hunter2"}).to_string();
         for (call, given) in [
