@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use nodejoin_core::Partition;
 use regex::bytes::Regex;
 
 use crate::rules::Service;
@@ -65,7 +66,9 @@ impl<'a> Endpoint<'a> {
         let host = self.host.to_ascii_lowercase();
         let path = self.path.unwrap_or_default();
         let has_any = |parts: &[&str]| parts.iter().any(|part| host.contains(part));
-        let is_aws = has_any(&[".amazonaws.com", ".api.aws"]);
+        let within_aws = within_aws(&host);
+        let (is_aws, is_cluster) =
+            (within_aws.is_some(), within_aws.is_some_and(|name| name.rsplit('.').next() == Some("eks")));
         let is_kubernetes_path = path.starts_with("/api/v1") || path.starts_with("/apis") || is_service_address(&host);
         Some(match self.port {
             _ if matches!(&*host, "169.254.169.254" | "[fd00:ec2::254]") => Service::Metadata,
@@ -74,9 +77,7 @@ impl<'a> Endpoint<'a> {
             Some(6443) => Service::ApiServer,
             _ if host.starts_with("kops-controller.") => Service::KopsController,
             // A cluster's endpoint is ID.CELL.REGION.eks.amazonaws.com; the EKS API is eks.REGION.amazonaws.com.
-            _ if is_kubernetes_path || has_any(&[".eks.amazonaws.com", "eks-cluster.", "api.internal."]) => {
-                Service::ApiServer
-            }
+            _ if is_kubernetes_path || is_cluster || has_any(&["eks-cluster.", "api.internal."]) => Service::ApiServer,
             _ if path.starts_with("/v2/") || has_any(&REGISTRIES) || host.starts_with("ecr.") => Service::Registry,
             _ if is_aws && has_any(&PUBLIC_BUCKETS) => Service::Download,
             _ if is_aws && !has_any(&[".elb.", ".compute."]) => Service::Aws,
@@ -95,6 +96,12 @@ impl<'a> Endpoint<'a> {
         let is_s3 = labels.clone().any(|label| label == "s3" || label.starts_with("s3-"));
         if is_s3 { Some("s3") } else { labels.find(|label| *label != "api" && !label.starts_with("vpce-")) }
     }
+}
+
+/// What stands in `host` before the domain of its region's partition, if it is AWS's.
+fn within_aws(host: &str) -> Option<&str> {
+    let mut domains = host.split('.').map(Partition::of).flat_map(|own| [own.domain, own.dual_stack_domain]);
+    domains.find_map(|domain| host.split_once(domain)?.0.strip_suffix('.'))
 }
 
 /// Whether `host` is the `kubernetes` Service, which only pods call, in the default range of EKS, kubeadm, kops or
@@ -141,6 +148,9 @@ mod tests {
                 Some(Service::ApiServer),
             ),
             ("https://api.ecr.us-west-2.amazonaws.com/", "api.ecr.us-west-2.amazonaws.com", Some(Service::Registry)),
+            ("https://ec2.eusc-de-east-1.amazonaws.eu/", "ec2.eusc-de-east-1.amazonaws.eu", Some(Service::Aws)),
+            ("https://a.b.us-iso-east-1.eks.c2s.ic.gov", "a.b.us-iso-east-1.eks.c2s.ic.gov", Some(Service::ApiServer)),
+            ("https://eks.cn-north-1.amazonaws.com.cn", "eks.cn-north-1.amazonaws.com.cn", Some(Service::Aws)),
             ("dial tcp [fd00:ec2::254]:80: x", "[fd00:ec2::254]:80", Some(Service::Metadata)),
             ("Failed to connect to etcd0.example.com port 2379: x", "etcd0.example.com:2379", Some(Service::Etcd)),
             ("Pool(host='169.254.169.254', port=80): x", "169.254.169.254:80", Some(Service::Metadata)),

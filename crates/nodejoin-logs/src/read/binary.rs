@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use nodejoin_input::{Limits, spool};
 
 use super::Sink;
-use super::journal::{Boots, Entry};
+use super::entry::{Boots, Entry};
 
 pub(super) const MAGIC: &[u8] = b"LPKSHHRH";
 

@@ -2,6 +2,7 @@
 
 mod binary;
 mod console;
+mod entry;
 mod header;
 mod journal;
 mod lines;

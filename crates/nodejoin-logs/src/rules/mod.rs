@@ -6,6 +6,7 @@ mod samples;
 mod signature;
 mod speaker;
 mod step;
+mod template;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
@@ -17,11 +18,12 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 use serde::Deserialize;
 
-pub(crate) use self::names::{Names, Template};
+pub(crate) use self::names::Names;
 pub(crate) use self::pattern::Pattern;
 pub(crate) use self::signature::{Condition, FaultRule, Meaning, Signature, UnitEvent};
 pub(crate) use self::speaker::{Audience, Program, Role, Speaker};
 pub(crate) use self::step::Step;
+pub(crate) use self::template::Template;
 pub(crate) use self::vocabulary::{Detail, Failure, Service, Wording};
 
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/signatures.rs"));

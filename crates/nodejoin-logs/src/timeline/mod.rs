@@ -6,6 +6,7 @@
 mod boots;
 mod entry;
 mod fleet;
+mod logged;
 mod machine;
 mod names;
 mod recorder;

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::io;
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use nodejoin_core::Text;
 
 use super::entry::{Log, Moment};
-use super::segment::{Line, Opening, Segment};
+use super::logged::Logged;
+use super::segment::{Line, Segment};
 use super::{Surroundings, Track, boots, names};
 use crate::notice::{Collector, Notice};
-use crate::observe::{Heard, Listener, Observation, Observer, normalise};
+use crate::observe::{Heard, Listener, Observation, Observer};
 use crate::read::{Header, Record, Sink};
-use crate::rules::{Role, Speaker, clue};
+use crate::rules::{Role, Speaker};
 
 /// The most hosts and boots that one file may hold.
 const MOST_SEGMENTS: usize = 5000;
@@ -132,99 +132,10 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn reboot(&mut self) {
-        self.logged.open.clear();
-        self.logged.mark = None;
-        self.logged.start(None, Some(Opening::Reboot));
-    }
-}
-
-/// The segments of the hosts that wrote the file.
-#[derive(Default)]
-struct Logged {
-    segments: Vec<Segment>,
-    /// For each host, the segment of its latest boot.
-    open: HashMap<String, usize>,
-    /// Lines without a host go where the last line went.
-    current: usize,
-    current_host: Vec<u8>,
-    /// The latest segment's mark, unless a boot has started since.
-    mark: Option<String>,
-    /// How often a boot's mark came again, and with it another log of that boot.
-    retellings: u8,
-}
-
-impl Logged {
-    fn current(&mut self) -> &mut Segment {
-        if self.segments.is_empty() {
-            self.start(None, None);
-        }
-        &mut self.segments[self.current]
-    }
-
-    fn start(&mut self, host: Option<String>, opening: Option<Opening>) {
-        self.current = self.segments.len();
-        self.current_host.clear();
-        if let Some(host) = &host {
-            self.open.insert(names::key(host), self.current);
-        }
-        self.segments.push(Segment::new(host, opening));
-    }
-
-    fn turn_to(&mut self, host: Option<&[u8]>) {
-        let Some(host) = host.filter(|host| *host != self.current_host) else { return };
-        let name = String::from_utf8_lossy(host);
-        let is_nameless = self.current().host.is_none();
-        if names::is_placeholder(&name) {
-            if !is_nameless {
-                self.start(None, None);
-            }
-        } else if is_nameless {
-            // What came before the machine had a name is its own.
-            self.open.insert(names::key(&name), self.current);
-            self.current().host = Some(name.into_owned());
-        } else if let Some(&open) = self.open.get(&names::key(&name)) {
-            self.current = open;
-        } else {
-            self.start(Some(name.into_owned()), None);
-        }
-        host.clone_into(&mut self.current_host);
-    }
-
-    fn notice_boot(&mut self, observation: &Observation, record: &Record<'_>) {
-        if observation.is_clue(clue::BOOT_START) {
-            self.mark = None;
-            let is_fresh = self.current().entries.is_empty();
-            self.open_boot(is_fresh);
-        } else if observation.is_clue(clue::ONCE_A_BOOT) {
-            let mark = boot_mark(observation, record);
-            if self.segments.iter().any(|segment| segment.mark.as_ref() == Some(&mark)) {
-                self.retellings = self.retellings.saturating_add(1);
-            }
-            if self.mark.replace(mark.clone()).is_some_and(|earlier| earlier != mark) {
-                // Going back to `localhost` was the start of this boot.
-                let is_fresh = self.current().host.is_none() && self.current().mark.is_none();
-                self.open_boot(is_fresh);
-            }
-            self.current().mark = Some(mark);
+        if !self.is_full() {
+            self.logged.reboot();
         }
     }
-
-    fn open_boot(&mut self, with_current_segment: bool) {
-        if with_current_segment {
-            self.current().opening.get_or_insert(Opening::FirstLine);
-        } else {
-            let host = self.current().host.clone();
-            self.start(host, Some(Opening::FirstLine));
-        }
-    }
-}
-
-/// The start of a line that a boot prints once, through its date. The end may be cut, or run into another line.
-fn boot_mark(observation: &Observation, record: &Record<'_>) -> String {
-    const WORDS: usize = 11;
-    let message = normalise(record.message);
-    let start = message.get(observation.at..).unwrap_or_default();
-    start.split_inclusive(' ').take(WORDS).flat_map(str::chars).take(200).collect()
 }
 
 /// The segments of the nodes that `kubectl` printed.
@@ -242,5 +153,21 @@ impl Listed {
         }
         let name = observation.names.get("listed").or(self.section.as_deref())?;
         Some(self.nodes.entry(names::key(name)).or_insert_with(|| Segment::new(Some(name.to_owned()), None)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Rules, read};
+
+    #[test]
+    fn boots_past_the_limit_take_no_memory() {
+        let rules = Rules::built_in().unwrap();
+        let mut observer = Observer::new(&rules);
+        let mut recorder = Recorder::new(&mut observer, "log", 1);
+        read::read("-- Reboot --\n".repeat(2 * MOST_SEGMENTS).as_bytes(), &mut recorder).unwrap();
+        assert!(recorder.check_limits().is_err());
+        assert_eq!(recorder.logged.segments.len(), MOST_SEGMENTS + 1);
     }
 }
