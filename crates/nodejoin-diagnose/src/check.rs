@@ -5,6 +5,7 @@ use nodejoin_resources::snapshot::Snapshot;
 use nodejoin_resources::{Inventory, Saved};
 
 use crate::Account;
+use crate::tally::forget_failure;
 
 /// These tell of instances that have been launched, and nothing of the next one.
 const OF_THE_PAST: [&str; 11] = [
@@ -119,13 +120,16 @@ fn demote(report: &mut Report, reason: impl Fn(&Finding) -> Option<&'static str>
     }
     report.findings.retain(|finding| finding.caused_by.as_ref().is_none_or(|root| !demoted.contains(root)));
     report.findings.sort_by_key(|finding| finding.role);
-    for pool in report.nodes.iter_mut().filter(|pool| pool.verdict == Verdict::Fail) {
-        let is_own = |root: &&Finding| {
-            root.role == Role::Root && root.subjects.iter().any(|own| Some(&own.name) == pool.name.as_ref())
+    for pool in report.nodes.iter_mut().filter(|pool| pool.root.as_ref().is_some_and(|root| demoted.contains(root))) {
+        let is_own = |finding: &&Finding| {
+            finding.role != Role::Warning && finding.subjects.iter().any(|own| Some(&own.name) == pool.name.as_ref())
         };
-        pool.root = report.findings.iter().find(is_own).map(|root| root.id.clone());
+        pool.root = report.findings.iter().find(is_own).map(|own| own.caused_by.as_ref().unwrap_or(&own.id).clone());
         if pool.root.is_none() {
-            pool.verdict = Verdict::Pass;
+            // No stage of a pool is passed while anything about it is unknown.
+            let is_known = pool.stages.values().any(|progress| *progress == Progress::Passed);
+            pool.verdict = if is_known { Verdict::Pass } else { Verdict::Undetermined };
+            forget_failure(pool);
         }
     }
     report.verdict = report.nodes.iter().map(|pool| pool.verdict).max().unwrap_or(Verdict::Undetermined);

@@ -14,7 +14,7 @@ const MOST_REPRESENTATIVES: usize = 24;
 /// All the members that a snapshot is about.
 pub struct Fleet<'s> {
     /// Instances by id, and then the wants.
-    pub members: Vec<Member<'s>>,
+    pub(crate) members: Vec<Member<'s>>,
 }
 
 fn instance_in(provider_id: &Json) -> &str {

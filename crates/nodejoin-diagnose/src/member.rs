@@ -64,6 +64,10 @@ impl<'s> Member<'s> {
         moment(&self.instance["LaunchTime"]).or_else(|| moment(&self.claim["metadata"]["creationTimestamp"]))
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        !matches!(self.standing, Standing::Unlaunched | Standing::Ended)
+    }
+
     /// Equal for instances that were launched alike, and so meet the same faults of configuration.
     pub(crate) fn cohort(&self) -> [&str; 6] {
         let (own, pool) = (self.instance, self.pool.as_deref().unwrap_or_default());

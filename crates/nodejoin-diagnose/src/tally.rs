@@ -30,15 +30,12 @@ impl Case {
     /// What `logs` say of `node`, which is one of theirs.
     pub(crate) fn of(logs: &Report, node: &Node) -> Self {
         let root = logs.findings.iter().find(|finding| Some(&finding.id) == node.root.as_ref());
-        let seen = root.map(|root| chain(logs, root)).unwrap_or_default();
-        Self {
-            node: node.clone(),
-            seen,
-            proved: Vec::new(),
-            is_overdue: true,
-            has_failed: false,
-            may_have_joined: false,
-        }
+        Self { seen: root.map(|root| chain(logs, root)).unwrap_or_default(), ..Self::new(node.clone()) }
+    }
+
+    /// With nothing known against `node`.
+    pub(crate) fn new(node: Node) -> Self {
+        Self { node, seen: Vec::new(), proved: Vec::new(), is_overdue: true, has_failed: false, may_have_joined: false }
     }
 
     /// Takes out the chain that stopped the node, and says whether both engines show it.
@@ -74,6 +71,13 @@ fn is_lasting(cause: Cause) -> bool {
     cause.stage() == Stage::Launch || Nature::of(cause) == Nature::Lasting
 }
 
+/// Leaves no stage of `node` marked as that of its root.
+pub(crate) fn forget_failure(node: &mut Node) {
+    for progress in node.stages.values_mut().filter(|progress| **progress == Progress::Failed) {
+        *progress = Progress::Unknown;
+    }
+}
+
 struct Entry {
     finding: Finding,
     has_both_kinds: bool,
@@ -91,10 +95,7 @@ impl Tally {
     pub(crate) fn judge(&mut self, mut case: Case) -> Node {
         let decided = case.decide();
         let Case { mut node, seen, proved, .. } = case;
-        node.stages
-            .values_mut()
-            .filter(|progress| **progress == Progress::Failed)
-            .for_each(|progress| *progress = Progress::Unknown);
+        forget_failure(&mut node);
         for root in
             proved.into_iter().filter_map(|chain| chain.into_iter().next()).filter(|root| root.role == Role::Root)
         {

@@ -1,25 +1,15 @@
 //! `why` for a snapshot: each instance that is no node, by its logs and by its configuration.
 
-use std::collections::HashMap;
-
-use nodejoin_core::{Cause, Finding, Node, Progress, Report, Role, Stage, Subject, SubjectKind, Text, Verdict};
-use nodejoin_infra::model::PoolKind;
+use nodejoin_core::{Report, Text, Verdict};
 use nodejoin_logs::Rules;
-use nodejoin_resources::snapshot::{Snapshot, text};
+use nodejoin_resources::snapshot::Snapshot;
 
-use crate::agreement::{chain, merge};
 use crate::contrast::add_contrasts;
 use crate::fleet::Fleet;
-use crate::member::{Member, Standing};
-use crate::standing::{can_explain, standing};
-use crate::tally::{Case, Tally};
-use crate::{Account, trail, witness};
-
-const LINUX_BOOT: i64 = 5 * 60;
-const WINDOWS_BOOT: i64 = 15 * 60;
-
-/// An older instance may have joined before the configuration became what it is.
-const SAME_CONFIGURATION: i64 = 3600;
+use crate::inquiry::{Inquiry, Patience};
+use crate::member::Standing;
+use crate::tally::Tally;
+use crate::witness;
 
 const MOST_COMMANDS: usize = 4;
 
@@ -31,25 +21,6 @@ const LISTINGS: [&str; 5] = [
     "eks:ListNodegroups",
     "kubernetes:nodeclaims",
 ];
-
-/// Whether a young instance is given time to get past a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
-    /// For as long as a boot usually takes.
-    WhileBooting,
-    /// The caller has waited already.
-    Spent,
-}
-
-struct Inquiry<'a> {
-    snapshot: &'a Snapshot,
-    patience: Patience,
-    /// What `check` says of the pools and the representatives.
-    configuration: Report,
-    representatives: HashMap<[&'a str; 6], &'a str>,
-    /// For each cohort, when its newest Ready node started.
-    last_success: HashMap<[&'a str; 6], Option<i64>>,
-}
 
 /// Which instances did not join, and why.
 pub fn why(snapshot: &Snapshot, rules: &Rules, patience: Patience) -> Report {
@@ -88,131 +59,6 @@ pub fn why(snapshot: &Snapshot, rules: &Rules, patience: Patience) -> Report {
             .map(|at| next[at].clone())
             .collect(),
         paths: Vec::new(),
-    }
-}
-
-impl<'a> Inquiry<'a> {
-    fn new(snapshot: &'a Snapshot, fleet: &'a Fleet<'a>, patience: Patience) -> Self {
-        let representatives = fleet.representatives();
-        let instances: Vec<_> = representatives.iter().map(|member| member.instance).collect();
-        let configuration = Account::of(snapshot, &instances).under(&[], |inventory| {
-            let mut model = inventory.model();
-            // A mistake is worded as the first pool meets it.
-            model.pools.sort_by_key(|pool| pool.kind != PoolKind::Instance);
-            nodejoin_infra::check(&model, &inventory.dialect(), &[])
-        });
-        let mut last_success = HashMap::new();
-        for member in fleet.members.iter().filter(|member| member.standing == Standing::Ready) {
-            let last = last_success.entry(member.cohort()).or_insert(None);
-            *last = member.launched().max(*last);
-        }
-        let representatives = representatives.into_iter().map(|member| (member.cohort(), &*member.name)).collect();
-        Self { snapshot, patience, configuration, representatives, last_success }
-    }
-
-    fn judge(&self, member: &Member<'_>, logs: Option<&Report>, tally: &mut Tally) -> Node {
-        let worst =
-            logs.and_then(|logs| Some((logs, logs.nodes.iter().max_by_key(|node| (node.verdict, node.seen.len()))?)));
-        let mut case = worst.map_or_else(|| Case::silent(member), |(logs, node)| Case::of(logs, node));
-        case.node.name = Some(Text::new(&member.name));
-        if member.standing == Standing::Ready
-            || (case.node.verdict == Verdict::Pass && member.standing == Standing::Unknown)
-        {
-            case.node.seen.extend((member.standing == Standing::Ready).then(|| standing(member, true)));
-            case.node.stages.values_mut().for_each(|progress| *progress = Progress::Passed);
-            return Node { verdict: Verdict::Pass, remaining: Vec::new(), ..case.node };
-        }
-        if case.node.verdict == Verdict::Pass {
-            // It was Ready once.
-            case.node = Node { name: case.node.name, ..Case::silent(member).node };
-        }
-        let age = member.launched().map(|launched| self.snapshot.taken_at - launched);
-        let boot = if member.instance["Platform"] == "windows" { WINDOWS_BOOT } else { LINUX_BOOT };
-        // A claim names its instance before EC2 lists it, so only time shows that such an instance is gone.
-        let has_ended = member.standing == Standing::Ended && member.instance.is_object();
-        let is_over = self.patience == Patience::Spent || has_ended || member.standing == Standing::Unlaunched;
-        case.is_overdue = is_over || age.is_some_and(|age| age >= boot);
-        case.has_failed = match member.standing {
-            Standing::Unknown => is_over || age.is_some_and(|age| age < SAME_CONFIGURATION),
-            standing => standing != Standing::Unlaunched,
-        };
-        case.may_have_joined = member.standing == Standing::Unknown && !case.has_failed;
-        // Its user data may set a proxy.
-        case.has_failed &= !self.snapshot.has_failed("ec2:DescribeInstanceAttribute");
-        case.node.remaining.retain(|cause| can_explain(member, *cause));
-        case.proved = self.faults(member);
-        let is_unexplained = case.seen.first().is_none_or(|root| root.cause == Cause::CniFailing);
-        if let Some(denial) = trail::denial(self.snapshot, member).filter(|_| is_unexplained) {
-            case.seen = merge(vec![denial], case.seen);
-        }
-        let is_booting = !case.is_overdue && age.is_some();
-        let mut node = tally.judge(case);
-        if member.standing != Standing::Unlaunched && member.standing != Standing::Ended {
-            node.stages.insert(Stage::Launch, Progress::Passed);
-        }
-        if node.verdict == Verdict::Undetermined {
-            node.seen.insert(0, standing(member, !is_booting));
-            node.remaining.retain(|_| !is_booting);
-        }
-        node
-    }
-
-    /// The faults in the configuration of `member`: as it was launched if that is known, and else as its pool is now.
-    fn faults(&self, member: &Member<'_>) -> Vec<Vec<Finding>> {
-        if member.standing == Standing::Ended && !member.ended_badly() {
-            return Vec::new();
-        }
-        // A later node that was launched alike has proved them harmless.
-        if member.launched().is_some()
-            && self.last_success.get(&member.cohort()).is_some_and(|last| *last > member.launched())
-        {
-            return Vec::new();
-        }
-        let representative = self.representatives.get(&member.cohort()).copied();
-        let Some(subject) = representative.or(member.pool.as_deref()) else { return Vec::new() };
-        let subnet = text(&member.instance["SubnetId"]);
-        let applies = |fault: &&Finding| {
-            let names = || fault.subjects.iter().map(|own| &*own.name);
-            let is_elsewhere = !subnet.is_empty()
-                && names().any(|name| name.starts_with("subnet-"))
-                && !names().any(|name| name == subnet);
-            let has_launched = member.standing != Standing::Unlaunched && member.standing != Standing::Ended;
-            fault.role != Role::Consequence
-                && names().any(|name| name == subject)
-                && !is_elsewhere
-                && !(has_launched && fault.cause.stage() == Stage::Launch)
-        };
-        let pool = member.pool.as_deref().unwrap_or(subject);
-        let own = |mut finding: Finding| {
-            // Cohorts of one pool that share a mistake share its finding.
-            finding.id = finding.id.replace(subject, pool);
-            finding.caused_by = finding.caused_by.map(|id| id.replace(subject, pool));
-            finding.subjects.retain(|own| own.kind != SubjectKind::Pool);
-            finding
-                .subjects
-                .extend(member.pool.as_deref().map(|name| Subject { kind: SubjectKind::Pool, name: Text::new(name) }));
-            finding
-        };
-        let faults = self.configuration.findings.iter().filter(applies);
-        faults.map(|fault| chain(&self.configuration, fault).into_iter().map(own).collect()).collect()
-    }
-}
-
-impl Case {
-    /// A member that has left no logs.
-    fn silent(member: &Member<'_>) -> Self {
-        let stages = Stage::JOIN_PATH.map(|stage| (stage, Progress::Unknown)).into();
-        let remaining = if member.standing == Standing::Ready { Vec::new() } else { Cause::ALL.to_vec() };
-        let node = Node {
-            name: None,
-            verdict: Verdict::Undetermined,
-            root: None,
-            stages,
-            timeline: Vec::new(),
-            seen: Vec::new(),
-            remaining,
-        };
-        Self { node, seen: Vec::new(), proved: Vec::new(), is_overdue: true, has_failed: false, may_have_joined: false }
     }
 }
 

@@ -119,8 +119,8 @@ fn requests(snapshot: &Snapshot, member: &Member<'_>) -> Vec<String> {
         .filter(|own| text(&own["spec"]["username"]).starts_with("system:bootstrap:"))
         .max_by_key(|own| made(own));
     let row = |request: &Json| {
-        let age = snapshot.taken_at
-            - made(request).filter(|made| member.launched().is_some_and(|launched| launched <= *made))?;
+        let made = made(request).filter(|made| member.launched().is_some_and(|launched| launched <= *made))?;
+        let age = snapshot.taken_at.saturating_sub(made);
         let state = list(&request["status"]["conditions"]).next().map_or("Pending", |own| text(&own["type"]));
         let (name, spec) = (text(&request["metadata"]["name"]), &request["spec"]);
         (age >= SLOW_APPROVAL)
@@ -129,7 +129,7 @@ fn requests(snapshot: &Snapshot, member: &Member<'_>) -> Vec<String> {
     newest.filter(|_| member.standing == Standing::Missing).and_then(row).into_iter().collect()
 }
 
-/// The authenticator's lines that name the instance, or its role and no other instance.
+/// The authenticator's lines that name the instance, or its role without a session.
 fn refusals(snapshot: &Snapshot, member: &Member<'_>) -> Vec<String> {
     let profile = text(&member.instance["IamInstanceProfile"]["Arn"]).rsplit('/').next().unwrap_or_default();
     let role = snapshot

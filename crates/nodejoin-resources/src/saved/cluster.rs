@@ -1,6 +1,6 @@
 //! EKS clusters: whom they let in, and which network plugin they run.
 
-use nodejoin_core::symbolic::UNKNOWN;
+use nodejoin_core::symbolic::{UNKNOWN, has_holes};
 use nodejoin_infra::model::{Model, NetworkPlugin, Origin, PluginCredentials, Presence, Role};
 use serde_json::{Value as Json, json};
 
@@ -61,11 +61,7 @@ impl Saved<'_> {
             self.push("aws_eks_access_entry", &name, format!("eks:DescribeAccessEntry {arn}"), &attributes);
         }
         // An entry is asked for by its role's ARN, and comes before whatever aws-auth says.
-        let mut profiles = snapshot.answers.get("iam:GetInstanceProfile").into_iter().flatten();
-        let has_role =
-            |answer: &Answer| matches!(answer, Answer::Reply(own) if own["InstanceProfile"]["Roles"][0].is_object());
-        let lacks_roles = snapshot.has_failed("iam:GetRole") || !profiles.all(|(_, answer)| has_role(answer));
-        if lacks_roles || snapshot.has_failed("eks:DescribeAccessEntry") {
+        if snapshot.has_failed("iam:GetRole") || snapshot.has_failed("eks:DescribeAccessEntry") {
             let unknown = json!({"cluster_name": cluster, "principal_arn": UNKNOWN});
             self.push("aws_eks_access_entry", "an access entry", "eks:DescribeAccessEntry".to_owned(), &unknown);
         } else if let Some(roles) = map_roles(snapshot).filter(|_| is_connected_to(snapshot, cluster)) {
@@ -164,7 +160,23 @@ fn plugin(snapshot: &Snapshot, cluster: &str) -> Plugin {
     }
 }
 
+/// A profile that did not give its role may hold any, and no access entry was asked for it.
+fn lose_unread_roles(snapshot: &Snapshot, model: &mut Model) {
+    let has_role =
+        |answer: &Answer| matches!(answer, Answer::Reply(own) if own["InstanceProfile"]["Roles"][0].is_object());
+    if snapshot.answers.get("iam:GetInstanceProfile").is_none_or(|profiles| profiles.values().all(has_role)) {
+        return;
+    }
+    for id in model.pools.iter().filter_map(|pool| pool.role) {
+        let role = &mut model.roles[id];
+        if role.origin.presence == Presence::Outside && has_holes(&role.arn) {
+            role.origin.presence = Presence::Lost;
+        }
+    }
+}
+
 pub(super) fn extend(snapshot: &Snapshot, model: &mut Model) {
+    lose_unread_roles(snapshot, model);
     for id in model.clusters.ids() {
         let Some(name) = model.clusters[id].name.as_deref() else { continue };
         if snapshot.reply("eks:DescribeCluster", name).is_none() {

@@ -310,3 +310,53 @@ fn beside_logs_its_failed_calls_are_still_named() {
     let report = why(&[("log", TIME_OUT), ("snapshot.json", &sample.text())]).json();
     assert!(report["unchecked"].to_string().contains("ec2:DescribeRouteTables for vpc-1: denied"));
 }
+
+#[test]
+fn a_profile_that_was_not_read_leaves_only_its_own_pool_in_doubt() {
+    let roleless = json!({"reply": {"InstanceProfile": {"Roles": []}}});
+    for answer in [json!({"failed": "denied"}), roleless] {
+        let mut sample = Sample::new();
+        sample.each_group("web", |group| {
+            (group["LaunchTemplate"], group["LaunchConfigurationName"]) = (Value::Null, "other".into());
+        });
+        let answers = &mut sample.0["answers"];
+        let templates = answers["ec2:DescribeLaunchTemplateVersions"].as_object().unwrap();
+        let mut launch =
+            templates.values().next().unwrap()["reply"]["LaunchTemplateVersions"][0]["LaunchTemplateData"].clone();
+        (launch["LaunchConfigurationName"], launch["IamInstanceProfile"]) = ("other".into(), "other".into());
+        launch["SecurityGroups"] = launch["SecurityGroupIds"].clone();
+        answers["autoscaling:DescribeLaunchConfigurations"] =
+            json!({"other": {"reply": {"LaunchConfigurations": [launch]}}});
+        answers["iam:GetInstanceProfile"]["other"] = answer;
+        answers["eks:DescribeAccessEntry"] = json!({"shop arn:aws:iam::111122223333:role/nodes": "absent"});
+
+        let report = check_files(&[("a", sample.text())], &["a"]).json();
+        let findings = report["findings"].as_array().unwrap().iter();
+        let shut_out = findings.filter(|own| own["cause"] == "register.unauthorized").map(Value::to_string);
+        let shut_out: String = shut_out.collect();
+        assert!(shut_out.contains("asg/batch") && !shut_out.contains("asg/web"), "{report:#}");
+        assert_eq!(report["nodes"][1]["verdict"], "undetermined", "{report:#}");
+    }
+}
+
+#[test]
+fn a_pool_that_is_not_wholly_known_does_not_pass_for_having_only_old_blockers() {
+    let mut sample = Sample::new();
+    sample.each_reply("autoscaling:DescribeAutoScalingGroups", |reply| {
+        reply["AutoScalingGroups"].as_array_mut().unwrap().retain(|own| own["AutoScalingGroupName"] != "web");
+    });
+    sample.0["answers"]["iam:GetInstanceProfile"]["nodes"]["reply"]["InstanceProfile"]["Roles"] = json!([]);
+    let vpc = json!({"address": "aws_vpc.a", "mode": "managed", "type": "aws_vpc", "name": "a",
+        "change": {"actions": ["create"], "before": null, "after": {"cidr_block": "10.9.0.0/16"}}});
+    let plan = json!({"format_version": "1.2", "terraform_version": "1.15.5", "planned_values": {}, "resource_changes": [vpc]});
+    let outcome = check_files(&[("plan.json", plan.to_string()), ("a", sample.text())], &["plan.json", "a"]);
+    assert!(outcome.stdout.contains("so it is without this change too"), "{}", outcome.stdout);
+    assert_eq!(outcome.answer(), "undetermined");
+}
+
+#[test]
+fn its_time_may_be_any_number() {
+    let mut sample = Sample::new();
+    sample.0["taken_at"] = i64::MIN.into();
+    assert_eq!(sample.why().answer(), "network.aws-api");
+}
