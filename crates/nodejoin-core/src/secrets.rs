@@ -45,8 +45,12 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         ),
         // A value that is only dressed up, as in `TOKEN=$(echo dmFsdWU= | base64 -d)`.
         format!(r"({name}\S?=(?:{quote})?(?:\$\(|`)echo +(?:-n +)?(?:{quote})?)[^\s$`\x22'\\\[|)-][^\s`\x22'\\|)]*"),
-        format!(r#"({name}(?:{quote})?{is}\\*")[^"\\]+"#),
-        format!(r"({name}(?:{quote})?{is}\\*')[^'\\]+"),
+        format!(r#"({name}(?:{quote})?{is}\\*")(?:\\*[^"\\])+"#),
+        format!(r"({name}(?:{quote})?{is}\\*')(?:\\*[^'\\])+"),
+        // As in `DB_PASSWORD_PROD=`. A path or a variable only says where the secret is.
+        format!(r"((?:PASSWORD|PASSWD|SECRET|TOKEN|API_KEY)(?:_[A-Z0-9]+)+=(?:{quote})?)[^\s\x22'\\\[/$`][^\s\x22'\\]*"),
+        // A .netrc, on one line or several.
+        r"((?:machine|login) +\S+(?:\s|\\n)+password +|(?m:^)[ \t]*password +)[^\s\x22'\\=:]+(?<after>(?m:[ \t]*\r?$)|[\x22'\\]| +(?:login|machine) )".to_owned(),
         format!(r"({name}=){bare}"),
         // The `:-` of a default is no assignment.
         format!(r"({password}(?:[ \t]*=[ \t]*|[ \t]*:[ \t]+|[ \t]+:)){bare}"),
@@ -128,6 +132,13 @@ mod tests {
             ("  secret: aHVudGVyMg== # a", "  secret: [redacted] # a"),
             ("  token: aHVudGVy\n  a: b", "  token: [redacted]\n  a: b"),
             (r#""passwordHash": "$6$a$b""#, r#""passwordHash": "[redacted]""#),
+            ("DB_PASSWORD_PROD='hunter2' TOKEN_FILE=/a", "DB_PASSWORD_PROD='[redacted]' TOKEN_FILE=/a"),
+            (r#"password="hun\ter" a"#, r#"password="[redacted]" a"#),
+            (
+                "echo 'machine a.example login bob password hunter'",
+                "echo 'machine a.example login bob password [redacted]'",
+            ),
+            ("  password hunter\r\n", "  password [redacted]\r\n"),
             ("TOKEN=${1:-two words} a", "TOKEN=[redacted] a"),
             (r#"password="it's" secret='a"b'"#, r#"password="[redacted]" secret='[redacted]'"#),
             ("-----BEGIN PGP PRIVATE KEY BLOCK----- lQ", "-----BEGIN PGP PRIVATE KEY BLOCK-----[redacted]"),
@@ -154,6 +165,7 @@ mod tests {
             "failed to get token: Unauthorized",
             "failed to get token: AccessDenied",
             "failed to read token: EOF",
+            "password authentication failed for user",
             "run ${TOKEN:-} ${PASSWORD:-$OTHER}",
             "open /etc/secret-userdata.txt",
         ] {
