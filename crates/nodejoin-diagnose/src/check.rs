@@ -1,6 +1,7 @@
 //! `check` where a snapshot is among the inputs.
 
 use nodejoin_core::{Finding, Progress, Report, Role, Stage, SubjectKind, Text, Verdict};
+use nodejoin_infra::Dialect;
 use nodejoin_resources::snapshot::Snapshot;
 use nodejoin_resources::{Inventory, Saved};
 
@@ -38,6 +39,10 @@ impl Account<'_> {
             keep_added(report, &self.check(&[]), self.snapshot, inventory);
         }
         qualify(report, self.snapshot, &self.saved);
+        // A call that failed may have been about a value that those inputs mark as secret.
+        if let Some(dialect) = overlay.map(Inventory::dialect) {
+            report.unchecked.iter_mut().for_each(|note| *note = dialect.text(note));
+        }
     }
 }
 

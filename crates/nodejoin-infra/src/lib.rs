@@ -13,5 +13,6 @@ mod report;
 mod rules;
 
 pub use fault::Wanted;
+pub use policy::account_ids;
 pub use remedy::{Gateway, Opening, Remedy, Setting, node_policies};
 pub use report::{Dialect, Ignore, check, paths};

@@ -1,31 +1,20 @@
 //! Says where a fault is and how to mend it, in the terms of whichever source has it.
 
-use nodejoin_core::symbolic::spell;
-use nodejoin_core::{Evidence, REDACTED, Text};
+use nodejoin_core::{Evidence, Text};
 use nodejoin_infra::model::{Origin, Place};
 use nodejoin_infra::{Dialect, Remedy, Setting, Wanted};
 
 use crate::Inventory;
-
-/// A shorter value is too common to give anything away, and would take words with it.
-const SHORTEST_SECRET: usize = 4;
+use crate::secrets::Secrets;
 
 pub(crate) struct Polyglot<'i> {
     inventory: &'i Inventory<'i>,
-    /// The longest first, so that one within another leaves nothing of it.
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 impl<'i> Polyglot<'i> {
     pub(crate) fn new(inventory: &'i Inventory<'i>) -> Self {
-        let mut secrets: Vec<_> = inventory.sources.iter().flat_map(|source| source.secrets()).collect();
-        // A message may name a word up to its `=`, which in base64 is all of it but the padding.
-        for secret in &mut secrets {
-            secret.truncate(secret.trim_end_matches('=').len());
-        }
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { inventory, secrets }
+        Self { inventory, secrets: Secrets::of(&inventory.sources) }
     }
 
     fn cite(&self, place: &Place) -> Evidence {
@@ -43,8 +32,7 @@ impl<'i> Polyglot<'i> {
 
 impl Dialect for Polyglot<'_> {
     fn text(&self, raw: &str) -> Text {
-        let secrets = self.secrets.iter().filter(|secret| raw.contains(*secret));
-        Text::new(&spell(&secrets.fold(raw.to_owned(), |text, secret| text.replace(secret, REDACTED))))
+        Text::new(&self.secrets.hide(raw))
     }
 
     fn evidence(&self, site: &Origin, remedy: &Remedy) -> Option<Evidence> {

@@ -1,4 +1,4 @@
-//! A route table, role, group, ACL or endpoint also lists what separate resources have added to it. A plan that
+//! A VPC, route table, role, group, ACL or endpoint also lists what separate resources have added to it. A plan that
 //! removes or changes such a resource leaves that echo as it was, although the apply will not.
 
 use std::rc::Rc;
@@ -62,10 +62,13 @@ impl<'o> Echoes<'o> {
             return None;
         }
         let mut lists = HashMap::default();
-        let mut change = |name: &'static str, keep: &dyn Fn(&Value) -> Option<Value>| {
-            if let Value::List(items) = lists.entry(name).or_insert_with(|| resource.get(name)) {
-                *items = items.iter().filter_map(keep).collect();
-            }
+        let mut change = |name: &'static str, keep: &dyn Fn(&Value) -> Option<Value>| match lists
+            .entry(name)
+            .or_insert_with(|| resource.get(name))
+        {
+            Value::List(items) => *items = items.iter().filter_map(keep).collect(),
+            id @ Value::String(_) => *id = keep(id).unwrap_or_default(),
+            _ => {}
         };
         for (list, old) in resource.get("id").text().and_then(|id| self.by_owner.get(id)).into_iter().flatten() {
             change(list, &|item| without(item, old));
@@ -92,6 +95,7 @@ fn echo_site(part: &Outgoing) -> Option<(&'static str, &'static str)> {
         "aws_security_group_rule" => ("security_group_id", direction(part.values.get("type").text() == Some("egress"))),
         "aws_vpc_security_group_egress_rule" => ("security_group_id", "egress"),
         "aws_vpc_security_group_ingress_rule" => ("security_group_id", "ingress"),
+        "aws_vpc_dhcp_options_association" => ("vpc_id", "dhcp_options_id"),
         "aws_vpc_endpoint_route_table_association" => ("vpc_endpoint_id", "route_table_ids"),
         "aws_vpc_endpoint_security_group_association" => ("vpc_endpoint_id", "security_group_ids"),
         "aws_vpc_endpoint_subnet_association" => ("vpc_endpoint_id", "subnet_ids"),
@@ -112,7 +116,7 @@ fn without(item: &Value, old: &Outgoing) -> Option<Value> {
         "aws_iam_role_policy" => same("name", "name"),
         "aws_network_acl_rule" => same("rule_no", "rule_number"),
         kind if kind.ends_with("_rule") => return Some(without_peers(item, &old.values)),
-        _ => ["policy_arn", "route_table_id", "security_group_id", "subnet_id"]
+        _ => ["dhcp_options_id", "policy_arn", "route_table_id", "security_group_id", "subnet_id"]
             .iter()
             .any(|name| old.values.entry(name) == Some(item)),
     };

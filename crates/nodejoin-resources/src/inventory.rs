@@ -10,6 +10,7 @@ use crate::dialect::Polyglot;
 use crate::echoes::{Echoes, Outgoing, Pruned};
 use crate::overlay::{Fate, Overlay};
 use crate::references::{Reference, references};
+use crate::secrets::Secrets;
 use crate::{Item, Lowering, Resource, Standing};
 
 /// What one reader has read, and the language in which it words a fix.
@@ -106,7 +107,7 @@ impl<'s> Inventory<'s> {
     /// All that the sources describe.
     pub fn model(&self) -> Model {
         let lacks_links = self.sources.iter().any(|source| source.lacks_links());
-        let mut lowering = Lowering::of(self.entries.iter().map(Entry::item), lacks_links);
+        let mut lowering = Lowering::of(self.entries.iter().map(Entry::item), lacks_links, Secrets::of(&self.sources));
         self.sources.iter().for_each(|source| source.extend(&mut lowering));
         lowering.model
     }

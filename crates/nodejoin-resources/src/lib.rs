@@ -14,6 +14,7 @@ mod overlay;
 mod references;
 mod resource;
 mod saved;
+mod secrets;
 pub mod snapshot;
 mod value;
 

@@ -108,9 +108,14 @@ fn at(resource: &dyn Resource, path: &str) -> Vec<Value> {
     steps.fold(first, |values, step| values.iter().flat_map(|value| value.get(step).list().to_vec()).collect())
 }
 
+/// Each way in which a pool's `reference` may name its template.
+pub(crate) fn template_ids(reference: &Value) -> [Value; 4] {
+    ["id", "launch_template_id", "name", "launch_template_name"].map(|name| reference.get(name))
+}
+
 /// How a snapshot names the version of a template that a pool's `reference` means.
 pub(crate) fn template_version(reference: &Value) -> Option<String> {
-    let id = ["id", "launch_template_id", "name", "launch_template_name"].map(|name| reference.get(name));
+    let id = template_ids(reference);
     let version = reference.get("version").or(|| Value::String("$Default".into()));
     let version =
         version.number::<u64>().map(|number| number.to_string()).or(version.known_text().map(str::to_owned))?;

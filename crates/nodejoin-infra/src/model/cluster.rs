@@ -37,6 +37,8 @@ pub struct ApiEndpoint {
     pub is_private: bool,
     /// The ranges that the public endpoint admits, which may have holes; `None` if it is off.
     pub public_cidrs: Option<Vec<String>>,
+    /// Whether the input leaves open which of those two ways are on.
+    pub has_unknown_access: bool,
     /// Its port, if that is not 443.
     pub port: Option<u16>,
     /// Where those interfaces are.
@@ -65,8 +67,8 @@ pub struct AccessEntry {
     pub origin: Origin,
     /// Its principal.
     pub role: Id<Role>,
-    /// `EC2_LINUX`, `STANDARD` and so on.
-    pub kind: String,
+    /// `EC2_LINUX`, `STANDARD` and so on, if that is known.
+    pub kind: Option<String>,
 }
 
 /// A cluster's network plugin.

@@ -39,6 +39,8 @@ pub struct Model {
     pub clusters: Arena<Cluster>,
     pub pools: Vec<Pool>,
     pub parts: Vec<Part>,
+    /// The accounts that the configuration is applied in, where it tells.
+    pub accounts: Vec<String>,
     /// Routes whose table is not known.
     pub stray_routes: Vec<Route>,
     /// Rules whose security group is not known.

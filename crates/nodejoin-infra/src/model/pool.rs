@@ -3,6 +3,9 @@ use nodejoin_host::Bootstrap;
 use super::{Cluster, Id, Installer, Key, Origin, Role, SecurityGroup, Subnet};
 use crate::image::Image;
 
+/// A shorter text is too common to give anything away.
+pub const SHORTEST_SECRET: usize = 4;
+
 /// Nodes that are launched alike.
 #[derive(Debug)]
 pub struct Pool {
@@ -63,6 +66,8 @@ pub struct Launch {
     pub origin: Origin,
     /// As the instance gets it; `None` if it is not known.
     pub user_data: Option<Vec<u8>>,
+    /// The parts of its text that must not be shown.
+    pub secrets: Vec<String>,
     /// Whether the user data is not in base64, where it must be.
     pub lacks_base64: bool,
     /// What the node will do, where a tool writes the user data and its reader has judged that.
@@ -81,4 +86,13 @@ pub struct Launch {
     pub root_volume: Option<(u64, u64)>,
     /// What it sets although EKS forbids that in a managed group's template, such as "an instance profile".
     pub reserved_by_eks: Option<&'static str>,
+}
+
+impl Launch {
+    /// Whether `text` may repeat a piece of a secret in the user data.
+    pub(crate) fn is_betrayed_by(&self, text: &str) -> bool {
+        let characters: Vec<_> = text.chars().collect();
+        let pieces = characters.windows(SHORTEST_SECRET).filter(|piece| !piece.contains(&' '));
+        pieces.map(String::from_iter).any(|piece| self.secrets.iter().any(|secret| secret.contains(&piece)))
+    }
 }

@@ -1,5 +1,6 @@
 //! IAM's policy language, evaluated with "unknown" as a result.
 
+mod account;
 mod condition;
 mod decision;
 mod document;
@@ -11,6 +12,7 @@ mod statement;
 mod tests;
 mod truth;
 
+pub use account::account_ids;
 pub use decision::{Decision, combine};
 pub use document::InvalidPolicy;
 pub use principal::Principal;

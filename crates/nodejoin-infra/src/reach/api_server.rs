@@ -19,6 +19,9 @@ impl Walk<'_> {
         if !cluster.origin.is_known() {
             return self.trace.found.gaps.push(Gap::of(&cluster.origin, "cluster", Wanted::OtherState));
         }
+        if endpoint.has_unknown_access {
+            return self.doubt(Wanted::Sources, format!("which endpoints of {} are on", cluster.origin.name));
+        }
         if cluster.is_self_hosted && endpoint.subnets.is_empty() && endpoint.public_cidrs.is_none() {
             let note = format!("the way to the control plane of {}, taken to be open", cluster.origin.name);
             return self.trace.found.assumptions.push(note);

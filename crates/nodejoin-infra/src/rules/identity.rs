@@ -53,11 +53,14 @@ impl Judge<'_> {
     }
 
     fn access_entry(&mut self, entry: &AccessEntry) {
-        if entry.kind.starts_with("EC2") {
-            return self.node_name(entry.kind == "EC2", &entry.origin);
+        let Some(kind) = &entry.kind else {
+            return self.doubt(Wanted::Sources, format!("the type of {}", entry.origin.name));
+        };
+        if kind.starts_with("EC2") {
+            return self.node_name(kind == "EC2", &entry.origin);
         }
         let role = &self.model.roles[entry.role].origin;
-        let message = format!("the access entry of {} has type {}, which is not a node's", role.name, entry.kind);
+        let message = format!("the access entry of {} has type {kind}, which is not a node's", role.name);
         let remedy = Remedy::Change(Setting::EntryType, format!("Make its type {}.", self.entry_type()));
         self.fault(Fault::blocker(Cause::Unauthorized, &entry.origin, message, remedy).involving(role));
     }

@@ -33,8 +33,8 @@ impl Judge<'_> {
         self.image();
         self.room(demand.get(&self.pool.subnets[..]).copied().unwrap_or(0));
         self.address_ranges();
-        // A single instance is launched by whoever applies, whose permissions are not in the input.
-        if self.pool.kind != PoolKind::Instance {
+        // Whoever applies launches a single instance, and Karpenter its own. Their permissions are not in the input.
+        if !matches!(self.pool.kind, PoolKind::Instance | PoolKind::Karpenter) {
             self.pool.launch.volume_keys.iter().for_each(|&key| self.volume_key(&self.model.keys[key]));
         }
     }

@@ -3,20 +3,22 @@
 mod identity;
 mod karpenter;
 mod launch;
+mod layers;
 mod parts;
 mod paths;
 mod permissions;
 mod plugin;
 mod self_hosted;
+mod trust;
+mod user_data;
 
-use nodejoin_core::{Cause, Stage, SubjectKind};
-use nodejoin_host::{Bootstrap, Context, judge_user_data};
+use nodejoin_core::{Stage, SubjectKind};
+use nodejoin_host::Bootstrap;
 
 pub(crate) use self::paths::Path;
 use crate::fault::{Fault, Findings, Gap, Wanted};
 use crate::model::{Cluster, Model, Origin, Pool, PoolKind};
 use crate::needs::needs;
-use crate::remedy::{Remedy, Setting};
 
 /// What the rules say of one pool, or of a part that stands alone.
 pub(crate) struct Assessment {
@@ -93,54 +95,5 @@ impl<'m> Judge<'m> {
 
     fn doubt(&mut self, wants: Wanted, note: String) {
         self.found.gaps.push(Gap::new(wants, note));
-    }
-
-    fn user_data(&mut self) {
-        let (launch, image) = (&self.pool.launch, &self.pool.image);
-        if !launch.origin.is_known() {
-            return self.found.gaps.push(Gap::of(&launch.origin, "launch template", Wanted::OtherState));
-        }
-        if let Some(bootstrap) = &launch.bootstrap {
-            return self.bootstrap.clone_from(bootstrap);
-        }
-        if launch.lacks_base64 {
-            let message =
-                format!("the user data of {} is not in base64, so EC2 refuses the template", launch.origin.name);
-            let remedy = Remedy::Change(Setting::UserData, "Encode it in base64.".to_owned());
-            return self.fault(Fault::blocker(Cause::UserDataUnreadable, &launch.origin, message, remedy));
-        }
-        let Some(user_data) = &launch.user_data else {
-            return self.doubt(Wanted::Sources, format!("the user data of {}, which is not known", launch.origin.name));
-        };
-        let context = Context {
-            family: image.family,
-            kubernetes: image.kubernetes.or(self.cluster.version),
-            cluster_name: self.cluster.name.as_deref(),
-            eks_adds_bootstrap: self.pool.kind == PoolKind::Managed { names_image: false },
-        };
-        let judgement = judge_user_data(user_data, &context);
-        for problem in judgement.problems {
-            let fault = Fault::blocker(
-                problem.cause,
-                &launch.origin,
-                problem.message,
-                Remedy::Change(Setting::UserData, problem.fix),
-            );
-            self.fault(Fault { is_blocker: problem.is_blocker, ..fault });
-        }
-        if user_data.is_empty()
-            && self.pool.kind == (PoolKind::Managed { names_image: true })
-            && !judgement.unknowns.is_empty()
-        {
-            let message =
-                format!("{} names an image and has no user data, so EKS adds no bootstrap", launch.origin.name);
-            let advice = "Unless the image joins by itself, add its bootstrap: in terraform-aws-eks, `enable_bootstrap_user_data = true`.";
-            let remedy = Remedy::Change(Setting::UserData, advice.to_owned());
-            self.fault(Fault::warning(Cause::NoBootstrap, &launch.origin, message, remedy));
-        }
-        for unknown in judgement.unknowns {
-            self.doubt(Wanted::Trial, format!("whether {} bootstraps the node: {unknown}", launch.origin.name));
-        }
-        self.bootstrap = judgement.bootstrap;
     }
 }

@@ -1,12 +1,10 @@
 //! Whether each call is allowed: by its caller's policies and boundary, and by the endpoint that it passes.
 
-use std::collections::HashSet;
-
 use nodejoin_core::{Cause, Partition};
-
 use super::Judge;
+use super::layers::Layers;
 use crate::fault::{Fault, Gap, Wanted};
-use crate::model::{Endpoint, Id, Origin, PolicyDocument, Role};
+use crate::model::{Origin, PolicyDocument, Role};
 use crate::needs::{Need, Service};
 use crate::policy::{Decision, Principal, Request, combine};
 use crate::reach::Exit;
@@ -30,6 +28,7 @@ impl<'m> Judge<'m> {
     /// `exit` is how the calls travel, if that is known.
     pub(super) fn permissions(&mut self, need: &Need, exit: Option<Exit>) {
         let endpoint = if let Some(Exit::Endpoint(id)) = exit { Some(&self.model.endpoints[id]) } else { None };
+        let limit = endpoint.and_then(|endpoint| endpoint.policy.as_ref());
         let caller = need.caller.map(|role| &self.model.roles[role]);
         let region = self.cluster.region.as_deref();
         let mut context = vec![("aws:SecureTransport", Some("true"))];
@@ -44,14 +43,15 @@ impl<'m> Judge<'m> {
             (None, Some(_)) => context.extend([("aws:SourceVpc", None), ("aws:SourceVpce", None)]),
             (None, None) => {}
         }
-        context.extend(endpoint.filter(|_| need.service == Service::S3).into_iter().flat_map(owner_of_layers));
+        let layers = limit.filter(|_| need.service == Service::S3).map(|policy| self.layers(policy));
+        context.extend(layers.into_iter().flat_map(Layers::context));
         let mut refusals: Vec<(Refusal<'m>, Vec<&'static str>)> = Vec::new();
         for &action in need.actions {
             let resource = self.resource(need.service, action);
-            let principal = caller.map(|role| Principal::Role(&role.arn));
+            let principal = caller.map(|role| &*role.arn).or(layers.map(Layers::signer)).map(Principal::Role);
             let request = Request { action, resource: resource.as_deref(), principal, context: &context };
             let by_caller = caller.and_then(|role| self.refusal_of_role(role, &request, need));
-            let by_endpoint = endpoint.and_then(|endpoint| self.refusal_of_endpoint(endpoint, &request, need));
+            let by_endpoint = limit.and_then(|limit| self.refusal_of_limit(limit, Setting::Policy, &request, need));
             for refusal in by_caller.into_iter().chain(by_endpoint) {
                 match refusals.iter_mut().find(|(known, _)| *known == refusal) {
                     Some((_, actions)) => actions.push(action),
@@ -62,9 +62,7 @@ impl<'m> Judge<'m> {
         for (refusal, actions) in refusals {
             let mut fault = denial(refusal, actions, need, caller);
             // Endpoints are usually given one policy between them.
-            if let Some(policy) =
-                endpoint.and_then(|endpoint| endpoint.policy.as_ref()).filter(|policy| policy.origin == fault.site)
-            {
+            if let Some(policy) = limit.filter(|policy| policy.origin == fault.site) {
                 fault.mistake = format!("endpoint policy {}", policy.text);
             }
             self.fault(Fault { is_blocker: !need.is_optional, ..fault });
@@ -117,18 +115,6 @@ impl<'m> Judge<'m> {
         self.refusal_of_limit(role.boundary.as_ref()?, Setting::Boundary, request, need)
     }
 
-    fn refusal_of_endpoint(
-        &mut self,
-        endpoint: &'m Endpoint,
-        request: &Request<'_>,
-        need: &Need,
-    ) -> Option<Refusal<'m>> {
-        // Where the caller is not a role of the user's, it is none that the policy could name.
-        let stranger = Principal::Role("arn:aws:iam::000000000000:role/of-another-account");
-        let principal = request.principal.or((need.service == Service::S3).then_some(stranger));
-        self.refusal_of_limit(endpoint.policy.as_ref()?, Setting::Policy, &Request { principal, ..*request }, need)
-    }
-
     /// A boundary or an endpoint's policy grants nothing, and refuses whatever it does not allow.
     fn refusal_of_limit(
         &mut self,
@@ -152,70 +138,6 @@ impl<'m> Judge<'m> {
             self.doubt(Wanted::Trial, format!("whether {} allows {}: {why}", holder.name, request.action));
         }
     }
-
-    pub(super) fn node_role_trust(&mut self, needs: &[Need]) {
-        match self.pool.role {
-            Some(role) => self.trust(role, "ec2.amazonaws.com", "sts:AssumeRole"),
-            // Only EKS knows a node by its role.
-            None if self.cluster.is_self_hosted && needs.iter().all(|need| need.actions.is_empty()) => {}
-            None if self.pool.launch.origin.is_known() && self.pool.kind.is_users_instance() => {
-                let message = format!("{} gives its instances no role", self.pool.launch.origin.name);
-                let advice = "Give it an instance profile whose role has the node's policies.".to_owned();
-                self.fault(Fault::blocker(
-                    Cause::NoCredentials,
-                    &self.pool.launch.origin,
-                    message,
-                    Remedy::Change(Setting::InstanceProfile, advice),
-                ));
-            }
-            None => {}
-        }
-    }
-
-    pub(super) fn trust(&mut self, role: Id<Role>, service: &str, action: &str) {
-        let role = &self.model.roles[role];
-        let Some(trust) = &role.trust else { return };
-        // China's partition has had both spellings.
-        let decisions = [service.to_owned(), format!("{service}.cn")].map(|service| {
-            trust.evaluate(&Request {
-                action,
-                resource: None,
-                principal: Some(Principal::Service(&service)),
-                context: &[],
-            })
-        });
-        match combine(decisions) {
-            Decision::NotAllowed { .. } | Decision::Denied { .. } => {
-                let message = format!("{} does not let {service} assume it", role.origin.name);
-                let advice = format!("Allow {action} to the service principal {service} in its trust policy.");
-                self.fault(Fault::blocker(
-                    Cause::NoCredentials,
-                    &role.origin,
-                    message,
-                    Remedy::Change(Setting::Trust, advice),
-                ));
-            }
-            Decision::Unknown { why, .. } => self
-                .found
-                .assumptions
-                .push(format!("the trust policy of {}, taken to admit {service}: {why}", role.origin.name)),
-            Decision::Allowed | Decision::AllowedForAccount => {}
-        }
-    }
-}
-
-/// The bucket of ECR's layers, and the signer of their URLs, are in no account or organisation of the user's.
-fn owner_of_layers(endpoint: &Endpoint) -> Vec<(&str, Option<&str>)> {
-    let text = endpoint.policy.as_ref().map_or("", |policy| &policy.text);
-    let is_account = |word: &&str| word.len() == 12 && word.bytes().all(|digit| digit.is_ascii_digit());
-    let accounts: HashSet<_> = text.split('"').filter(is_account).collect();
-    // Of several accounts, one may be ECR's.
-    let account = (accounts.len() == 1).then_some(("aws:ResourceAccount", Some("000000000000")));
-    ["aws:ResourceOrgID", "aws:PrincipalOrgID"]
-        .map(|key| (key, Some("o-of-another")))
-        .into_iter()
-        .chain(account)
-        .collect()
 }
 
 fn denial(refusal: Refusal<'_>, actions: Vec<&'static str>, need: &Need, caller: Option<&Role>) -> Fault {

@@ -95,7 +95,11 @@ pub(super) fn let_nodes_in(built: &Built<'_>, id: Id<Cluster>, item: Item<'_>, l
     for pool in model.pools.iter().filter(|pool| built.groups.iter().any(|(name, _)| *name == pool.origin.name)) {
         let Some(role) = pool.role else { continue };
         if access.reads_entries {
-            access.entries.push(AccessEntry { origin: pool.launch.origin.clone(), role, kind: "EC2_LINUX".to_owned() });
+            access.entries.push(AccessEntry {
+                origin: pool.launch.origin.clone(),
+                role,
+                kind: Some("EC2_LINUX".to_owned()),
+            });
         } else {
             mappings.push(RoleMapping::of_nodes(role));
         }

@@ -5,8 +5,8 @@ use nodejoin_infra::model::{ArnSpelling, AwsAuth, Cluster, Id, RoleMapping};
 use nodejoin_yaml::{Content, Node};
 
 use super::Lowering;
-use crate::Item;
-use crate::Value;
+use crate::saved::name_in;
+use crate::{Item, Value};
 
 const KINDS: [&str; 4] =
     ["kubernetes_config_map", "kubernetes_config_map_v1", "kubernetes_config_map_v1_data", "kubernetes_manifest"];
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         let arn = item.get_ignoring_case("rolearn").text()?;
         let is_profile = arn.contains(":instance-profile/");
         let profile = self.profiles.get(arn).filter(|_| is_profile || as_symbol(arn).is_some());
-        let profile = profile.or_else(|| self.profiles.get(arn.rsplit('/').next().filter(|_| is_profile)?));
+        let profile = profile.or_else(|| self.profiles.get(name_in(arn)).filter(|_| is_profile));
         let spelling = match (is_profile || profile.is_some(), self.has_path(arn)) {
             (true, _) => ArnSpelling::Profile,
             (false, true) => ArnSpelling::WithPath,
@@ -73,10 +73,7 @@ impl Lowering<'_> {
     }
 
     fn has_path(&self, arn: &str) -> bool {
-        if let Some((address, "arn")) = as_symbol(arn) {
-            let role = self.of_kind("aws_iam_role").iter().find(|role| role.resource.address() == address);
-            return role.is_some_and(|role| role.get("path").known_text().is_some_and(|path| path != "/"));
-        }
-        arn.split_once(":role/").is_some_and(|(_, name)| name.contains('/') && !has_holes(name))
+        self.arns_with_paths.contains(arn)
+            || arn.split_once(":role/").is_some_and(|(_, name)| name.contains('/') && !has_holes(name))
     }
 }

@@ -26,7 +26,7 @@ impl<'w> Lowering<'w> {
         let clusters: Vec<_> =
             self.all(&["aws_eks_cluster"]).into_iter().map(|item| (item, self.add_cluster(item))).collect();
         for item in self.all(&["aws_eks_access_entry"]) {
-            let kind = item.get("type").text().unwrap_or("STANDARD").to_owned();
+            let kind = item.get("type").or(|| Value::String("STANDARD".into())).known_text().map(str::to_owned);
             let entry = AccessEntry { origin: item.origin(), role: self.role(item, &item.get("principal_arn")), kind };
             let cluster = self.cluster(item, &item.get("cluster_name"));
             self.model.clusters[cluster].access.entries.push(entry);
@@ -73,9 +73,12 @@ impl<'w> Lowering<'w> {
         let (network, services) = (item.get("vpc_config").block(), item.get("kubernetes_network_config").block());
         let cidrs = network.get("public_access_cidrs").or(|| Value::String("0.0.0.0/0".into()));
         let cidrs = cidrs.list().iter().map(|cidr| cidr.text().unwrap_or(UNKNOWN).to_owned()).collect();
+        let is_private = network.get("endpoint_private_access").flag(false);
+        let is_public = network.get("endpoint_public_access").flag(true);
         let endpoint = ApiEndpoint {
-            is_private: network.get("endpoint_private_access").flag(false) != Some(false),
-            public_cidrs: (network.get("endpoint_public_access").flag(true) != Some(false)).then_some(cidrs),
+            is_private: is_private != Some(false),
+            public_cidrs: (is_public != Some(false)).then_some(cidrs),
+            has_unknown_access: is_private.and(is_public).is_none(),
             port: None,
             subnets: self.subnet_list(item, &network.get("subnet_ids")),
             groups: self.group_list(item, &network.get("security_group_ids")),

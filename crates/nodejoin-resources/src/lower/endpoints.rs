@@ -44,8 +44,10 @@ impl<'w> Lowering<'w> {
         let single = |name: &str| added(name).pop().unwrap_or_else(|| item.get(name));
 
         let vpc = self.vpc(item, &item.get("vpc_id"));
-        let kind = match item.get("vpc_endpoint_type").text() {
-            None | Some("Gateway") => EndpointKind::Gateway,
+        let kind = match item.get("vpc_endpoint_type").or(|| Value::String("Gateway".into())).known_text() {
+            // Whatever it is, it may serve its service.
+            None => EndpointKind::Interface { private_dns: None, subnets: Vec::new(), groups: Vec::new() },
+            Some("Gateway") => EndpointKind::Gateway,
             Some("Interface") => {
                 let only_from_outside =
                     item.get("dns_options").block().get("private_dns_only_for_inbound_resolver_endpoint");

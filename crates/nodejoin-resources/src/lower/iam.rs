@@ -6,6 +6,7 @@ use nodejoin_infra::model::{Id, Key, Origin, PolicyDocument, Presence, Role};
 
 use super::registry::Link;
 use super::{Lowering, index};
+use crate::saved::name_in;
 use crate::{Item, Value};
 
 const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
@@ -13,16 +14,23 @@ const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServi
 /// The policy with this ARN: one of the input's, one of AWS's own, or an unknown one.
 fn policy(arn: &Value, attacher: Item<'_>, known: &HashMap<String, Item<'_>>) -> PolicyDocument {
     // An ARN is often put together by hand, before the policy has one.
-    let by_name =
-        |arn: &str| known.get(arn.rsplit('/').next()?).filter(|policy| policy.is_new() && !arn.contains(":iam::aws:"));
+    let by_name = |arn: &str| known.get(name_in(arn)).filter(|policy| policy.is_new() && !arn.contains(":iam::aws:"));
     match arn.text().and_then(|arn| known.get(arn).or_else(|| by_name(arn))) {
         Some(policy) => PolicyDocument::written(policy.origin(), policy.get("policy").text()),
         None => PolicyDocument::managed(attacher.origin(), arn.text().unwrap_or_default()),
     }
 }
 
+/// Whether `suffix` is what Terraform adds to a `name_prefix`: a time and a counter.
+fn is_generated(suffix: &str) -> bool {
+    suffix.len() == 26 && suffix.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
 impl Lowering<'_> {
     pub(super) fn roles(&mut self) {
+        for caller in self.data("aws_caller_identity") {
+            self.model.accounts.extend(caller.get("account_id").known_text().map(str::to_owned));
+        }
         let known =
             index(self.data("aws_iam_policy").into_iter().chain(self.all(&["aws_iam_policy"])), &["arn", "id", "name"]);
         for item in self.all(&["aws_iam_role"]) {
@@ -37,6 +45,9 @@ impl Lowering<'_> {
                 boundary: item.get("permissions_boundary").list().first().map(|arn| policy(arn, item, &known)),
             };
             self.roles.enter(self.model.roles.add(role), item, &["id", "name", "arn"]);
+            if item.get("path").known_text().is_some_and(|path| path != "/") {
+                self.arns_with_paths.insert(item.symbol("arn"));
+            }
         }
         for item in self.all(&["aws_iam_role_policy"]) {
             self.attach(item, &item.get("role"), PolicyDocument::written(item.origin(), item.get("policy").text()));
@@ -69,7 +80,7 @@ impl Lowering<'_> {
 
     /// An ARN is often put together by hand, before the role has one. Its last part is the role's name.
     pub(super) fn role(&mut self, holder: Item<'_>, value: &Value) -> Id<Role> {
-        let name = value.text().filter(|arn| arn.contains(":role/")).and_then(|arn| arn.rsplit('/').next());
+        let name = value.text().filter(|arn| arn.contains(":role/")).map(name_in);
         let link = self.link(holder, value);
         self.roles.find(&link).or_else(|| self.roles.get(name?)).unwrap_or_else(|| {
             let arn = value.text().filter(|arn| arn.starts_with("arn:")).unwrap_or(UNKNOWN).to_owned();
@@ -82,14 +93,15 @@ impl Lowering<'_> {
 
     /// The role with this ARN or name, which may be the one that was made up for it when it was deployed.
     pub(super) fn deployed_role(&mut self, holder: Item<'_>, arn: &str) -> Id<Role> {
-        let name = arn.rsplit('/').next().unwrap_or(arn);
+        let name = name_in(arn);
         let is_made_up_for = |role: &Item<'_>| match role.get("name_prefix").known_text() {
             _ if role.get("name").known_text().is_some() => false,
-            Some(prefix) => name.starts_with(prefix),
+            Some(prefix) => name.strip_prefix(prefix).is_some_and(is_generated),
             // CloudFormation puts the logical id between the stack's name and a suffix.
             None => name.contains(&format!("-{}-", role.resource.address())),
         };
-        let made_up = || self.roles.get(&self.all(&["aws_iam_role"]).into_iter().find(is_made_up_for)?.symbol("id"));
+        let made_up =
+            || self.roles.get(&self.of_kind("aws_iam_role").iter().copied().find(is_made_up_for)?.symbol("id"));
         self.roles.get(name).or_else(made_up).unwrap_or_else(|| self.role(holder, &Value::String(arn.into())))
     }
 

@@ -113,6 +113,7 @@ impl<'w> Lowering<'w> {
         let reserved = [(profile(template), "an instance profile"), (interface.get("subnet_id"), "a subnet")];
         Launch {
             origin: template.origin(),
+            secrets: user_data.as_deref().map(|own| self.secrets.within(own)).unwrap_or_default(),
             user_data,
             lacks_base64,
             bootstrap: None,

@@ -14,13 +14,14 @@ mod routes;
 mod transit;
 mod vpc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use nodejoin_infra::model::{
     Cluster, Endpoint, Id, Key, Model, NatGateway, NetworkAcl, Origin, Presence, Role, RouteTable, SecurityGroup,
     Subnet, Vpc,
 };
 
 use self::registry::{Link, Registry};
+use crate::secrets::Secrets;
 use crate::{Item, Standing, Value};
 
 /// A model in the making, and what its parts are known by.
@@ -31,6 +32,7 @@ pub struct Lowering<'w> {
     managed: HashMap<&'w str, Vec<Item<'w>>>,
     data: HashMap<&'w str, Vec<Item<'w>>>,
     lacks_sources: bool,
+    secrets: Secrets,
     vpcs: Registry<Vpc>,
     defaults: HashMap<Id<Vpc>, Defaults>,
     subnets: Registry<Subnet>,
@@ -40,6 +42,8 @@ pub struct Lowering<'w> {
     groups: Registry<SecurityGroup>,
     acls: Registry<NetworkAcl>,
     roles: Registry<Role>,
+    /// The symbols for the ARNs of the roles that have a path.
+    arns_with_paths: HashSet<String>,
     /// An instance profile's role.
     profiles: Registry<Role>,
     keys: Registry<Key>,
@@ -60,8 +64,8 @@ struct Defaults {
 }
 
 impl<'w> Lowering<'w> {
-    pub(crate) fn of(items: impl Iterator<Item = Item<'w>>, lacks_sources: bool) -> Self {
-        let mut lowering = Self { lacks_sources, ..Self::default() };
+    pub(crate) fn of(items: impl Iterator<Item = Item<'w>>, lacks_sources: bool, secrets: Secrets) -> Self {
+        let mut lowering = Self { lacks_sources, secrets, ..Self::default() };
         for item in items {
             let is_data = item.resource.standing() == Standing::Lookup;
             if is_data { &mut lowering.data } else { &mut lowering.managed }.entry(item.kind()).or_default().push(item);

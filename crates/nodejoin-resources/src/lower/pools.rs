@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use nodejoin_core::SubjectKind;
+use nodejoin_core::{REDACTED, SubjectKind};
 use nodejoin_host::{Context, KubernetesVersion, decode_user_data, judge_user_data};
 use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Part, Pool, PoolKind, Presence, Tool};
@@ -11,9 +11,8 @@ use nodejoin_infra::model::{Cluster, Id, Launch, Origin, Part, Pool, PoolKind, P
 use super::installer::{Tags, installer};
 use super::launch::{Images, image_id, profile, user_data};
 use super::{Lowering, implied, index};
-use crate::Item;
-use crate::Value;
-use crate::references::template_version;
+use crate::references::{template_ids, template_version};
+use crate::{Item, Standing, Value};
 
 struct Sources<'w> {
     templates: HashMap<String, Item<'w>>,
@@ -52,18 +51,18 @@ impl<'w> Lowering<'w> {
 
     /// The template that `reference` names, or what to call it if the input does not have that version of it.
     fn template(&self, pool: Item<'_>, reference: &Value, sources: &Sources<'w>) -> Result<Item<'w>, Origin> {
-        let id = ["id", "launch_template_id", "name", "launch_template_name"].map(|name| reference.get(name));
+        let id = template_ids(reference);
         let listed = template_version(reference).and_then(|version| sources.templates.get(&version));
         let found = listed.or_else(|| id.iter().find_map(|id| sources.templates.get(id.text()?))).copied();
         let id = id.into_iter().find(Value::is_set).unwrap_or(Value::Unknown);
         let template = found
             .or(sources.only_template.filter(|_| id == Value::Unknown))
             .ok_or_else(|| self.link(pool, &id).stand_in())?;
-        match reference.get("version").number::<u64>().zip(template.get("latest_version").number()) {
-            Some((pinned, latest)) if pinned < latest => {
-                Err(Origin { name: format!("{} (version {pinned})", template.name), presence: Presence::Outside })
+        match superseded_version(reference, template) {
+            Some(version) => {
+                Err(Origin { name: format!("{} (version {version})", template.name), presence: Presence::Outside })
             }
-            _ => Ok(template),
+            None => Ok(template),
         }
     }
 
@@ -204,9 +203,17 @@ impl<'w> Lowering<'w> {
             // A bastion may carry the cluster's tag too.
             Some(cluster) => (is_eks_node || item.kind() != "aws_instance").then_some(cluster),
             None if !is_eks_node => None,
-            None => Some(only_cluster.unwrap_or_else(|| {
-                self.cluster(item, &names().next().map_or(Value::Unknown, |name| Value::String(name.into())))
-            })),
+            None if only_cluster.is_some() => only_cluster,
+            None => {
+                let name = names().next();
+                let id = self.cluster(item, &name.map_or(Value::Unknown, |name| Value::String(name.into())));
+                let is_secret = |name| self.secrets.within(user_data).iter().any(|secret| secret.contains(name));
+                if tagged.is_none() && name.is_some_and(is_secret) {
+                    let cluster = &mut self.model.clusters[id];
+                    (cluster.origin.name, cluster.name) = (REDACTED.to_owned(), None);
+                }
+                Some(id)
+            }
         }
     }
 
@@ -221,6 +228,15 @@ impl<'w> Lowering<'w> {
         let origin = implied(&item.origin(), "Auto Mode");
         self.model.pools.push(Pool { origin, subnets, role, launch, ..bare_pool(item, PoolKind::AutoMode, cluster) });
     }
+}
+
+/// The version that `reference` means, if it is older than the latest one, which is all that `template` describes.
+fn superseded_version(reference: &Value, template: Item<'_>) -> Option<u64> {
+    let (version, default) = (reference.get("version"), template.get("default_version").number());
+    let meant = if version.is_set() && version.text() != Some("$Default") { version.number() } else { default }?;
+    // A plan that changes a template does not know the number of the version that it adds.
+    let adds_version = default.is_some() && template.resource.standing() == Standing::Existing;
+    template.get("latest_version").number().map_or(adds_version, |latest| meant < latest).then_some(meant)
 }
 
 /// Instances that join by means of which nothing is known, and so have no known needs.

@@ -133,16 +133,20 @@ impl Lowering<'_> {
 
     fn target(&mut self, holder: Item<'_>, get: &dyn Fn(&str) -> Value) -> Target {
         let set = |name: &str| Some(get(name)).filter(Value::is_set);
-        // AWS takes a NAT gateway's id as `gateway_id` too.
+        // AWS takes the id of a NAT gateway or a transit gateway as `gateway_id` too.
+        let is_transit = |id: &Value| {
+            let gateway = id.text().and_then(|id| self.gateways.get(id));
+            gateway.is_some_and(|gateway| gateway.kind() == "aws_ec2_transit_gateway")
+        };
         let is_nat = |id: &Value| id.text().is_some_and(|id| id.starts_with("nat-") || self.nats.get(id).is_some());
         if let Some(nat) = set("nat_gateway_id").or_else(|| set("gateway_id").filter(is_nat)) {
             let link = self.link(holder, &nat);
             Target::Nat(
                 self.nats.resolve(&link, &mut self.model.nats, |origin| NatGateway { origin, ..NatGateway::default() }),
             )
-        } else if let Some(gateway) = set("gateway_id") {
+        } else if let Some(gateway) = set("gateway_id").filter(|id| !is_transit(id)) {
             self.gateway(holder, &gateway)
-        } else if let Some(gateway) = set("transit_gateway_id") {
+        } else if let Some(gateway) = set("gateway_id").or_else(|| set("transit_gateway_id")) {
             Target::Transit(self.transit_gateway(holder, &gateway))
         } else if let Some(peering) = set("vpc_peering_connection_id") {
             Target::Peering(name_of(holder, &peering))

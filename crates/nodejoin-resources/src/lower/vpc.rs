@@ -89,13 +89,15 @@ impl Lowering<'_> {
 
     fn resolvers(&mut self) {
         let all_options = index(self.all(&["aws_vpc_dhcp_options"]), &["id"]);
-        for item in self.all(&["aws_vpc_dhcp_options_association", "aws_vpc"]) {
+        // A VPC says which options it has now, and an association which it will have.
+        for item in self.all(&["aws_vpc", "aws_vpc_dhcp_options_association"]) {
             let chosen = item.get("dhcp_options_id");
             let options = chosen.text().and_then(|id| all_options.get(id));
             let (origin, servers) = match options {
                 Some(options) => (options.origin(), options.get("domain_name_servers")),
                 // Every VPC has options. Unless something says otherwise they are the default ones.
-                None if item.kind() == "aws_vpc" || chosen.text() == Some("default") => continue,
+                None if item.kind() == "aws_vpc" => continue,
+                None if chosen.text() == Some("default") => (item.origin(), Value::Null),
                 None => (self.link(item, &chosen).stand_in(), Value::Unknown),
             };
             let vpc = self.vpc(item, &item.get("vpc_id").or(|| item.get("id")));

@@ -59,7 +59,7 @@ impl Workspace {
         plans.flat_map(Document::modules_without_sources).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// The values of sensitive variables, and the strings that plans and states mark as sensitive.
+    /// The values of sensitive variables, and those that plans and states mark as sensitive.
     pub fn sensitive_strings(&self) -> Vec<String> {
         self.documents.iter().flat_map(sensitive::strings).collect::<BTreeSet<_>>().into_iter().collect()
     }

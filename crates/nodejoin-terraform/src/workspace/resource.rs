@@ -4,6 +4,7 @@ use nodejoin_infra::model::Place;
 use nodejoin_resources::{Standing, Value};
 
 use super::document::{Document, Instance};
+use super::sensitive;
 use crate::hcl::Evaluator;
 
 /// An instance of a resource or data source.
@@ -50,7 +51,7 @@ impl nodejoin_resources::Resource for Resource<'_> {
             Some(Place {
                 file: text.name.clone(),
                 line: Some(text.line_at(offset)),
-                text: text.text_at(offset).to_owned(),
+                text: sensitive::line(self.instance, text.text_at(offset)),
             })
         };
         in_sources().unwrap_or_else(|| Place {

@@ -31,6 +31,10 @@ fn what_is_destroyed_leaves_its_owners_list() {
         after_destroying("aws_iam_role_policy_attachment", &old, "managed_policy_arns", &json!(["cni", "ecr"]))
     };
     assert_eq!((detach("owner"), detach("another")), (json!(["ecr"]), json!(["cni", "ecr"])));
+
+    let old = json!({ "vpc_id": "owner", "dhcp_options_id": "own" });
+    let options = after_destroying("aws_vpc_dhcp_options_association", &old, "dhcp_options_id", &json!("own"));
+    assert_eq!(options, Json::Null);
 }
 
 #[test]

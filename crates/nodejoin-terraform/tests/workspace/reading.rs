@@ -117,6 +117,16 @@ fn sensitive_strings_come_from_variables_plans_and_states() {
 }
 
 #[test]
+fn what_only_the_sources_tell_of_a_sensitive_argument_is_sensitive_too() {
+    let mut change = create("a.b", json!({ "user_data": "0a".repeat(20) }));
+    change["change"]["after_sensitive"] = json!({ "user_data": true });
+    let source = "resource \"a\" \"b\" {\n  user_data = sensitive(\"hush\")\n}\n";
+    let workspace = Folder::new().with("main.tf", source).with_plan(&[change]).read().unwrap();
+    assert!(workspace.sensitive_strings().contains(&"hush".to_owned()));
+    assert_eq!(find(&workspace, "a.b").locate(Some("user_data")).text, "user_data = sensitive([redacted]");
+}
+
+#[test]
 fn what_cannot_be_read_is_refused_with_its_file_line_and_cause() {
     let deep = format!(
         r#"{{"format_version": "1.0", "planned_values": {{}}, "variables": {{"a": {}{}}}}}"#,

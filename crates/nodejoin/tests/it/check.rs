@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::support::{Outcome, nodejoin, utf16};
+use crate::support::{Outcome, check_files, nodejoin, utf16};
 
 /// Each resource's attributes, by its address.
 type Resources = BTreeMap<String, Map<String, Value>>;
@@ -38,11 +38,12 @@ fn read<T: for<'de> Deserialize<'de>>(name: &str) -> T {
 
 fn state(resources: &Resources) -> String {
     let resource = |(address, attributes): (&String, &Map<String, Value>)| {
-        let (kind, name) = address.split_once('.').unwrap();
+        let (mode, block) = address.strip_prefix("data.").map_or(("managed", &**address), |block| ("data", block));
+        let (kind, name) = block.split_once('.').unwrap();
         let mut values = attributes.clone();
         values.entry("id").or_insert(json!(address));
         values.entry("user_data").and_modify(|plain| *plain = json!(STANDARD.encode(plain.as_str().unwrap())));
-        json!({"address": address, "mode": "managed", "type": kind, "name": name, "values": values})
+        json!({"address": address, "mode": mode, "type": kind, "name": name, "values": values})
     };
     let resources: Value = resources.iter().map(resource).collect();
     format!(
@@ -231,21 +232,73 @@ fn what_cannot_be_checked_is_refused_by_name() {
     }
 }
 
-#[test]
-fn a_sensitive_value_is_never_shown() {
+/// The base with the attributes `added`, as a state in which every resource has the sensitive `marks`.
+fn marked(added: Value, marks: &Value) -> String {
     let mut resources = without(&[]);
-    resources
-        .get_mut("aws_eks_node_group.workers")
-        .unwrap()
-        .insert("subnet_ids".to_owned(), json!(["subnet-hush-hush"]));
+    for (address, attributes) in serde_json::from_value::<Resources>(added).unwrap() {
+        resources.entry(address).or_default().extend(attributes);
+    }
     let mut state: Value = serde_json::from_str(&state(&resources)).unwrap();
     for resource in state["values"]["root_module"]["resources"].as_array_mut().unwrap() {
-        resource["sensitive_values"] = json!({"subnet_ids": true});
+        resource["sensitive_values"] = marks.clone();
     }
-    for format in ["--format=text", "--format=json"] {
-        let output = check(&[("state.json", state.to_string())], &[format, "--paths"]).stdout;
-        assert!(output.contains("[redacted]") && !output.contains("hush"), "{output}");
+    state.to_string()
+}
+
+#[test]
+fn a_sensitive_value_is_never_shown_even_in_part() {
+    let booting = |arguments: &str| {
+        json!({
+            "aws_launch_template.own": {
+                "image_id": "resolve:ssm:/aws/service/eks/optimized-ami/1.32/amazon-linux-2/recommended/image_id",
+                "user_data": format!("#!/bin/bash\n/etc/eks/bootstrap.sh {arguments}\n"),
+            },
+            "aws_eks_node_group.workers": {"launch_template": [{"id": "aws_launch_template.own"}]},
+            "random_password.own": {"result": "hush/hush/hush=a"},
+        })
+    };
+    let label = "demo --kubelet-extra-args --node-labels=hush/hush/hush=a";
+    let policy = r#"{"Statement": {"Sid": "hush", "Effect": "Deny", "Action": "*"}}"#;
+    for (added, attribute) in [
+        (json!({"aws_eks_node_group.workers": {"subnet_ids": ["subnet-hush"]}}), "subnet_ids"),
+        (json!({"aws_iam_role_policy.own": {"role": "node", "policy": policy}}), "policy"),
+        (booting("hush"), "user_data"),
+        (booting("$hush"), "user_data"),
+        (booting(label), "user_data"),
+        (booting(label), "result"),
+    ] {
+        let [open, closed] = [false, true].map(|is_marked| {
+            let state = marked(added.clone(), &json!({attribute: is_marked}));
+            check(&[("state.json", state)], &["--format=json", "--paths"])
+        });
+        assert!(open.stdout.contains("hush") && !closed.stdout.contains("hush"), "{added}: {}", closed.stdout);
+        assert_eq!(open.answer(), closed.answer(), "{added}");
     }
+    let apart = marked(booting("prod # hush/hush/hush=a"), &json!({"result": true}));
+    assert!(check(&[("state.json", apart)], &["--format=json"]).stdout.contains("prod"), "the rest is still quoted");
+}
+
+#[test]
+fn nor_is_a_cluster_that_only_sensitive_user_data_names() {
+    let values = json!({"iam_instance_profile": "p", "user_data": "#!/bin/bash\n/etc/eks/bootstrap.sh hush\n"});
+    let instance = |is_marked| json!({"address": "aws_instance.a", "mode": "managed", "type": "aws_instance", "name": "a", "values": values, "sensitive_values": {"user_data": is_marked}});
+    let shows = |is_marked| {
+        let state = json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": [instance(is_marked)]}}});
+        check(&[("state.json", state.to_string())], &["--format=json"]).json().to_string().contains("hush")
+    };
+    assert_eq!([shows(false), shows(true)], [true, false]);
+}
+
+#[test]
+fn nor_what_a_failed_call_was_about() {
+    let state =
+        marked(json!({"aws_eks_node_group.workers": {"subnet_ids": ["subnet-hush"]}}), &json!({"subnet_ids": true}));
+    let answers = r#"{"ec2:DescribeSubnets": {"subnet-hush": {"failed": "denied"}}}"#;
+    let snapshot =
+        format!(r#"{{"nodejoin_snapshot":1,"taken_at":0,"region":"eu-west-1","scope":{{}},"answers":{answers}}}"#);
+    let output =
+        check_files(&[("state.json", state), ("snapshot.json", snapshot)], &["state.json", "snapshot.json"]).stdout;
+    assert!(output.contains("for [redacted]: denied") && !output.contains("hush"), "{output}");
 }
 
 #[test]

@@ -216,6 +216,10 @@ fn beside_terraform_its_role_must_be_let_in() {
                 json!({"id": "demo", "name": "demo", "arn": "arn:aws:eks:eu-west-1:111122223333:cluster/demo", "vpc_config": network, "access_config": [{"authentication_mode": "API"}]}),
             ),
             resource("aws_eks_access_entry", json!({"cluster_name": "demo", "principal_arn": arn, "type": kind})),
+            // Auto Scaling could not use this key, but it is Karpenter that launches.
+            resource("aws_kms_key", json!({"id": "key-1"})),
+            resource("aws_ebs_default_kms_key", json!({"key_arn": "key-1"})),
+            resource("aws_ebs_encryption_by_default", json!({"enabled": true})),
         ];
         let state = json!({"format_version": "1.0", "terraform_version": "1.9.0", "values": {"root_module": {"resources": resources}}});
         check_files(&[("class.yaml", CLASS), ("state.json", &state.to_string())], &["."]).answer()

@@ -1,0 +1,10 @@
+//! The ids of AWS accounts.
+
+use nodejoin_core::symbolic::fill_holes;
+
+/// The accounts that `text` names, such as a policy or an ARN.
+pub fn account_ids(text: &str) -> Vec<String> {
+    let known = fill_holes(text, |_| " ".to_owned());
+    let words = known.split(|character: char| !character.is_ascii_alphanumeric());
+    words.filter(|word| word.len() == 12 && word.bytes().all(|byte| byte.is_ascii_digit())).map(str::to_owned).collect()
+}
