@@ -6,7 +6,7 @@ mod fault;
 pub mod image;
 pub mod model;
 mod needs;
-pub mod policy;
+mod policy;
 mod reach;
 mod remedy;
 mod report;

@@ -2,7 +2,6 @@
 
 use nodejoin_infra::model::{Direction, Origin, Presence, Protocol};
 use nodejoin_infra::{Gateway, Opening, Remedy, Setting, node_policies};
-
 use nodejoin_resources::{Inventory, Item, argument};
 
 type Arguments<'a> = [(&'a str, String)];

@@ -62,7 +62,7 @@ impl Image {
     }
 
     /// Why this image does not suit a cluster of that version.
-    pub fn against_cluster(&self, control_plane: KubernetesVersion) -> Vec<Mismatch> {
+    pub(crate) fn against_cluster(&self, control_plane: KubernetesVersion) -> Vec<Mismatch> {
         let kubelet = self.kubernetes.or_else(|| self.is_ami_type().then_some(control_plane));
         let mismatch = |kubelet| self.unpublished(kubelet).or_else(|| self.skew(kubelet, control_plane));
         kubelet.and_then(mismatch).into_iter().collect()

@@ -14,11 +14,7 @@ pub struct PolicyDocument {
 impl PolicyDocument {
     /// A policy from its JSON. One that is not known, or is no policy, makes every question about it unknown.
     pub fn written(origin: Origin, text: Option<&str>) -> Self {
-        Self {
-            origin,
-            text: text.unwrap_or_default().to_owned(),
-            policy: text.and_then(|text| Policy::parse(text).ok()),
-        }
+        Self { origin, text: text.unwrap_or_default().to_owned(), policy: text.and_then(Policy::parse) }
     }
 
     /// One of AWS's own policies, or an unknown one.

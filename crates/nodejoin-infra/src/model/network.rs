@@ -56,6 +56,12 @@ pub struct Subnet {
 }
 
 impl Subnet {
+    /// How many IPv4 addresses it has, less the five that AWS keeps.
+    pub fn capacity(&self) -> Option<u64> {
+        let host_bits = 32_u8.checked_sub(self.cidr?.prefix_len())?;
+        Some((1_u64 << host_bits).saturating_sub(5))
+    }
+
     /// A subnet of which only `origin` is known, in a VPC of which nothing is.
     pub fn stand_in(origin: Origin, vpcs: &mut Arena<Vpc>) -> Self {
         let vpc = vpcs.add(Vpc { origin: origin.clone(), ..Vpc::default() });

@@ -1,6 +1,6 @@
 /// What one or more policies say of a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Decision {
+pub(crate) enum Decision {
     /// A statement allows it, and none may deny it.
     Allowed,
     /// Allowed only through an account or `:root` principal, which leaves the matter to that account's IAM policies.
@@ -26,10 +26,10 @@ pub enum Decision {
 
 impl Decision {
     /// The answer of a policy that says nothing of the request.
-    pub const SILENT: Self = Self::NotAllowed { possible_deny: None };
+    pub(crate) const SILENT: Self = Self::NotAllowed { possible_deny: None };
 
     /// Stands for a policy that cannot be seen: it may allow, and is assumed not to deny.
-    pub fn unreadable(why: impl Into<String>) -> Self {
+    pub(crate) fn unreadable(why: impl Into<String>) -> Self {
         Self::Unknown { why: why.into(), may_deny: false }
     }
 
@@ -53,6 +53,6 @@ impl Decision {
 }
 
 /// The decision of policies that are attached side by side: one `Allow` is enough, and any `Deny` wins.
-pub fn combine(decisions: impl IntoIterator<Item = Decision>) -> Decision {
+pub(crate) fn combine(decisions: impl IntoIterator<Item = Decision>) -> Decision {
     decisions.into_iter().fold(Decision::SILENT, Decision::beside)
 }

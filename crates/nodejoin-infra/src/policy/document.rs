@@ -13,34 +13,14 @@ use super::statement::{Effect, Scope, Statement};
 /// Far above AWS's largest quota, 32 KB for a key policy, since holes are longer than what fills them.
 const MAX_BYTES: usize = 256 * 1024;
 
-/// Text that is not a policy. The messages quote nothing of it, as it may be sensitive.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InvalidPolicy {
-    /// Longer than any policy that AWS accepts.
-    #[error("the policy is longer than {} KB", MAX_BYTES / 1024)]
-    TooLong,
-    /// It does not parse, or is one hole.
-    #[error("the policy is not JSON")]
-    NotJson,
-    /// It has no `Statement`.
-    #[error("the policy has no Statement")]
-    NoStatement,
-    /// The statement at this position, from 1, lacks an element or has one of the wrong shape.
-    #[error("statement {0} of the policy is malformed")]
-    Malformed(usize),
-}
-
-pub(super) fn parse(json: &str) -> Result<Vec<Statement>, InvalidPolicy> {
+/// `None` if it is no policy.
+pub(super) fn parse(json: &str) -> Option<Vec<Statement>> {
     if json.len() > MAX_BYTES {
-        return Err(InvalidPolicy::TooLong);
+        return None;
     }
-    let document: Value = serde_json::from_str(json).map_err(|_| InvalidPolicy::NotJson)?;
-    let statements = as_list(document.get("Statement").ok_or(InvalidPolicy::NoStatement)?);
-    let read = |(written, position)| {
-        let statement = Written::deserialize(written).ok().and_then(|written| written.into_statement(position));
-        statement.ok_or(InvalidPolicy::Malformed(position))
-    };
-    statements.iter().zip(1..).map(read).collect()
+    let document: Value = serde_json::from_str(json).ok()?;
+    let read = |(written, position)| Written::deserialize(written).ok()?.into_statement(position);
+    as_list(document.get("Statement")?).iter().zip(1..).map(read).collect()
 }
 
 #[derive(Deserialize)]

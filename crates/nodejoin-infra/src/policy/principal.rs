@@ -5,7 +5,7 @@ use super::truth::Truth;
 
 /// Who makes a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Principal<'a> {
+pub(crate) enum Principal<'a> {
     /// A role, by its ARN.
     Role(&'a str),
     /// Such as `ec2.amazonaws.com`.

@@ -157,12 +157,8 @@ fn managed_policies_answer_for_the_actions_of_a_join() {
 
 #[test]
 fn what_is_not_a_policy_is_refused() {
-    for (text, expected) in [
-        (UNKNOWN, InvalidPolicy::NotJson),
-        ("[]", InvalidPolicy::NoStatement),
-        (r#"{"Statement": [{"Effect": "Allow"}]}"#, InvalidPolicy::Malformed(1)),
-        (&" ".repeat(1 << 20), InvalidPolicy::TooLong),
-    ] {
-        assert_eq!(Policy::parse(text).unwrap_err(), expected);
+    let long = format!(r#"{{"Statement": []{}}}"#, " ".repeat(1 << 20));
+    for text in [UNKNOWN, "[]", r#"{"Statement": [{"Effect": "Allow"}]}"#, &long] {
+        assert!(Policy::parse(text).is_none());
     }
 }

@@ -1,4 +1,4 @@
-//! Whether an instance can be launched and can boot: its image, its volumes' keys, and room in its subnets.
+//! Whether an instance can be launched and can boot: its template, its image, and room in its subnets.
 
 use std::collections::HashMap;
 
@@ -6,14 +6,10 @@ use ipnet::IpNet;
 use nodejoin_core::Cause;
 
 use super::Judge;
-use crate::fault::{Fault, Gap, Wanted};
+use crate::fault::Fault;
 use crate::image::{InstanceType, Mismatch};
-use crate::model::{Id, Key, Model, NetworkPlugin, Origin, PoolKind, Subnet};
-use crate::policy::{Decision, Principal, Request, combine};
+use crate::model::{Id, Model, NetworkPlugin, Origin, PoolKind, Subnet};
 use crate::remedy::{Remedy, Setting};
-
-/// AWS keeps this many addresses of every subnet.
-const RESERVED_ADDRESSES: u64 = 5;
 
 /// For each set of subnets, the nodes that all pools start in exactly those.
 pub(super) type Demand<'m> = HashMap<&'m [Id<Subnet>], u64>;
@@ -39,7 +35,7 @@ impl Judge<'_> {
         }
     }
 
-    fn refuse(&mut self, cause: Cause, site: &Origin, message: &str, setting: Setting, advice: &str) {
+    pub(super) fn refuse(&mut self, cause: Cause, site: &Origin, message: &str, setting: Setting, advice: &str) {
         self.fault(Fault::blocker(
             cause,
             site,
@@ -111,10 +107,7 @@ impl Judge<'_> {
 
     fn room(&mut self, nodes: u64) {
         let subnets = || self.pool.subnets.iter().map(|&subnet| &self.model.subnets[subnet]);
-        let free = |subnet: &Subnet| {
-            let size = 1_u64.checked_shl((32_u8.checked_sub(subnet.cidr?.prefix_len())?).into())?;
-            Some(size.saturating_sub(RESERVED_ADDRESSES).saturating_sub(subnet.addresses_in_use))
-        };
+        let free = |subnet: &Subnet| Some(subnet.capacity()?.saturating_sub(subnet.addresses_in_use));
         let (Some(first), Some(free)) = (subnets().next(), subnets().map(free).sum::<Option<u64>>()) else { return };
         let remedy = Remedy::Change(Setting::Cidr, "Give the nodes larger subnets, or more of them.".to_owned());
         let fault = if nodes > free {
@@ -166,58 +159,6 @@ impl Judge<'_> {
                 let fault =
                     Fault::blocker(Cause::BadTemplate, &subnet.origin, message, Remedy::Enable(Setting::Ipv6Address));
                 self.fault(Fault { mistake: format!("{} assigns no IPv6", vpc.origin.name), ..fault });
-            }
-        }
-    }
-
-    /// Auto Scaling's own role launches the instance. Its policy cannot be added to, so only the key's can let it.
-    fn volume_key(&mut self, key: &Key) {
-        if !key.origin.is_known() {
-            return self.found.gaps.push(Gap::of(&key.origin, "volume key", Wanted::OtherState));
-        }
-        if key.is_disabled {
-            return self.refuse(
-                Cause::VolumeKey,
-                &key.origin,
-                "encrypts the nodes' volumes, and is disabled",
-                Setting::Whole,
-                "Enable the key.",
-            );
-        }
-        if key.is_granted_to_launcher {
-            return;
-        }
-        let via = self.cluster.region.as_ref().map(|region| format!("ec2.{region}.amazonaws.com"));
-        let mut context = vec![("kms:GrantIsForAWSResource", Some("true"))];
-        context.extend(via.as_deref().map(|via| ("kms:ViaService", Some(via))));
-        context.extend(key.launcher.split(':').nth(4).map(|account| ("kms:CallerAccount", Some(account))));
-        for action in ["kms:GenerateDataKeyWithoutPlaintext", "kms:CreateGrant", "kms:Decrypt"] {
-            let request = Request {
-                action,
-                resource: Some("*"),
-                principal: Some(Principal::Role(&key.launcher)),
-                context: &context,
-            };
-            match combine(key.policy.iter().map(|policy| policy.evaluate(&request))) {
-                Decision::Allowed => {}
-                Decision::Unknown { why, .. } => {
-                    return self
-                        .doubt(Wanted::Trial, format!("whether Auto Scaling may use {}: {why}", key.origin.name));
-                }
-                Decision::AllowedForAccount | Decision::NotAllowed { .. } | Decision::Denied { .. } => {
-                    let message = format!(
-                        "the policy of {} does not allow {action} to Auto Scaling's role, so instances end as they launch",
-                        key.origin.name
-                    );
-                    let site = key.policy.as_ref().map_or(&key.origin, |policy| &policy.origin);
-                    let fault = Fault::blocker(
-                        Cause::VolumeKey,
-                        site,
-                        message,
-                        Remedy::ShareKey { launcher: key.launcher.clone() },
-                    );
-                    return self.fault(fault.involving(&key.origin).involving(&self.pool.launch.origin));
-                }
             }
         }
     }

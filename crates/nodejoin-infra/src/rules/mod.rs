@@ -11,6 +11,7 @@ mod plugin;
 mod self_hosted;
 mod trust;
 mod user_data;
+mod volume_key;
 
 use nodejoin_core::{Stage, SubjectKind};
 use nodejoin_host::Bootstrap;

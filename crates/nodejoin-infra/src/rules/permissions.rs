@@ -1,6 +1,7 @@
 //! Whether each call is allowed: by its caller's policies and boundary, and by the endpoint that it passes.
 
 use nodejoin_core::{Cause, Partition};
+
 use super::Judge;
 use super::layers::Layers;
 use crate::fault::{Fault, Gap, Wanted};

@@ -7,9 +7,8 @@ use nodejoin_infra::model::{
     Access, AccessEntry, ApiEndpoint, Cluster, Id, NetworkPlugin, PluginCredentials, Presence, SecurityGroup,
 };
 
-use super::{Lowering, filters, implied};
-use crate::Item;
-use crate::Value;
+use super::{Lowering, groups, implied};
+use crate::{Item, Standing, Value};
 
 /// Parts of the names of the Helm charts of other network plugins.
 const PLUGIN_CHARTS: [&str; 6] = ["cilium", "calico", "tigera-operator", "flannel", "antrea", "kube-ovn"];
@@ -106,7 +105,7 @@ impl<'w> Lowering<'w> {
             .text()
             .and_then(|id| self.groups.get(id))
             .is_some_and(|group| self.model.groups[group].origin.is_known());
-        if is_listed || item.resource.standing() == crate::Standing::Listed {
+        if is_listed || item.resource.standing() == Standing::Listed {
             let listed = self.group_list(item, &own_id).pop();
             self.cluster_groups.extend(listed.map(|group| (id, group)));
         }
@@ -133,7 +132,7 @@ impl<'w> Lowering<'w> {
         *self.cluster_groups.entry(cluster).or_insert_with(|| {
             let origin = implied(&self.model.clusters[cluster].origin, "cluster security group");
             let group = self.model.groups.add(SecurityGroup { origin, rules: Vec::new() });
-            self.model.groups[group].rules = filters::open_to_itself(group);
+            self.model.groups[group].rules = groups::open_to_itself(group);
             group
         })
     }

@@ -3,7 +3,7 @@
 use nodejoin_core::symbolic::UNKNOWN;
 use nodejoin_infra::model::{Cluster, Duty, Id, Installer, NetworkPlugin, Origin, Tool, Vault};
 
-use super::Lowering;
+use super::{Lowering, entries};
 use crate::{Item, Value};
 
 const CLUSTER_API: &str = "sigs.k8s.io/cluster-api-provider-aws/";
@@ -19,9 +19,7 @@ impl Tags {
         let mut all: Vec<_> =
             propagated.map(|tag| (tag.get("key").text().unwrap_or(UNKNOWN).to_owned(), tag.get("value"))).collect();
         for tags in specifications.list().iter().map(|block| block.get("tags")).chain([pool.get("tags")]) {
-            if let Value::Map(tags) = tags {
-                all.extend(tags.iter().map(|(key, value)| (key.clone(), value.clone())));
-            }
+            all.extend(entries(&tags));
         }
         Self(all)
     }

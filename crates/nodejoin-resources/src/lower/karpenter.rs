@@ -9,8 +9,8 @@ use nodejoin_infra::image::Image;
 use nodejoin_infra::model::{Cluster, Flaw, Id, Origin, Part, Pool, PoolKind, SecurityGroup, Subnet};
 use wildmatch::WildMatch;
 
-use super::Lowering;
 use super::launch::{Images, profile};
+use super::{Lowering, entries};
 use crate::{Item, Value};
 
 /// Something that a term may select.
@@ -146,14 +146,6 @@ impl Lowering<'_> {
         let is_own = |tag: &Item<'_>| tag.get("resource_id").text().is_none_or(|owner| find(owner) == Some(id));
         let own = self.all(&["aws_ec2_tag"]).into_iter().filter(is_own);
         own.filter_map(|tag| Some((tag.get("key").text()?.to_owned(), tag.get("value")))).collect()
-    }
-}
-
-fn entries(tags: &Value) -> Vec<(String, Value)> {
-    if let Value::Map(tags) = tags {
-        tags.iter().map(|(key, value)| (key.clone(), value.clone())).collect()
-    } else {
-        Vec::new()
     }
 }
 

@@ -1,16 +1,20 @@
 //! From resources to the model. This is where the provider's argument names and defaults are known.
 
+mod acls;
 mod aws_auth;
 mod cluster;
+mod dns;
 mod endpoints;
-mod filters;
+mod groups;
 mod iam;
 mod installer;
+mod instances;
 mod karpenter;
 mod launch;
 mod pools;
 mod registry;
 mod routes;
+mod traffic;
 mod transit;
 mod vpc;
 
@@ -120,4 +124,12 @@ fn implied(owner: &Origin, what: &str) -> Origin {
 /// Each of `items` under the handles of its `attributes`.
 fn index<'w>(items: impl IntoIterator<Item = Item<'w>>, attributes: &[&str]) -> HashMap<String, Item<'w>> {
     items.into_iter().flat_map(|item| item.keys(attributes).into_iter().map(move |key| (key, item))).collect()
+}
+
+fn entries(tags: &Value) -> Vec<(String, Value)> {
+    if let Value::Map(tags) = tags {
+        tags.iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+    } else {
+        Vec::new()
+    }
 }

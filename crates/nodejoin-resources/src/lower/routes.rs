@@ -5,6 +5,7 @@ use nodejoin_core::symbolic::as_symbol;
 use nodejoin_infra::model::{EndpointKind, Id, NatGateway, Origin, Peer, Route, RouteTable, Subnet, Target, Vpc};
 
 use super::Lowering;
+use super::traffic::cidr;
 use crate::{Item, Value};
 
 /// Targets beyond which traffic cannot be followed.
@@ -123,7 +124,7 @@ impl Lowering<'_> {
         let target =
             if get("state").text() == Some("blackhole") { Target::Blackhole } else { self.target(holder, get) };
         let destination = match &target {
-            _ if ipv4.is_set() => ipv4.cidr().map_or(Peer::Unknown, Peer::Cidr),
+            _ if ipv4.is_set() => cidr(&ipv4),
             Target::GatewayEndpoint(endpoint) => Peer::Service(self.model.endpoints[*endpoint].service.clone()?),
             _ if list.is_set() => self.prefix_list(&list),
             _ => Peer::Cidr(get(&format!("{prefix}ipv6_cidr_block")).cidr()?),

@@ -3,6 +3,7 @@
 use nodejoin_infra::model::{Id, Origin, Peer, TransitAttachment, TransitTable};
 
 use super::registry::Registry;
+use super::traffic::cidr;
 use super::{Lowering, implied};
 use crate::{Item, Value};
 
@@ -109,9 +110,7 @@ impl<'w> Lowering<'w> {
         match (item.kind().rsplit('_').next(), attachment) {
             (Some("association"), Some(attachment)) => model.attachments[attachment].table = Some(table),
             (Some("propagation"), Some(attachment)) => transit.propagations.push((table, attachment)),
-            _ => model.transit_tables[table]
-                .routes
-                .push((item.get("destination_cidr_block").cidr().map_or(Peer::Unknown, Peer::Cidr), attachment)),
+            _ => model.transit_tables[table].routes.push((cidr(&item.get("destination_cidr_block")), attachment)),
         }
     }
 }

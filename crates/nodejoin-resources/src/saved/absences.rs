@@ -24,14 +24,7 @@ pub(super) fn extend(snapshot: &Snapshot, records: &[Record], lowering: &mut Low
     for record in pools {
         let model = &lowering.model;
         let pool = model.pools.iter().find(|pool| pool.origin.name == record.address);
-        let flaw = |cause, message: String, fix: &str| Flaw {
-            cause,
-            is_blocker: true,
-            message,
-            place: record.place.clone(),
-            fix: fix.to_owned(),
-            edit: Vec::new(),
-        };
+        let flaw = |cause, message: String, fix: &str| Flaw::blocker(cause, record.place.clone(), message, fix);
         let template = records.iter().find(|own| pool.is_some_and(|pool| pool.launch.origin.name == own.address));
         let mut referred = references(record);
         referred.extend(template.into_iter().flat_map(|template| references(template)));

@@ -8,9 +8,6 @@ use super::Saved;
 use crate::Standing;
 use crate::snapshot::{Snapshot, list, text};
 
-/// AWS keeps this many addresses of every subnet.
-const RESERVED_ADDRESSES: u64 = 5;
-
 pub(super) fn add_dns_attributes(snapshot: &Snapshot, vpc: &mut Json) {
     let id = text(&vpc["id"]).to_owned();
     for (argument, attribute) in [("enable_dns_support", "DnsSupport"), ("enable_dns_hostnames", "DnsHostnames")] {
@@ -58,9 +55,9 @@ pub(super) fn extend(snapshot: &Snapshot, model: &mut Model) {
         let subnet = &mut model.subnets[id];
         let listed =
             snapshot.items("ec2:DescribeSubnets", "Subnets").find(|own| own["SubnetId"] == *subnet.origin.name);
-        if let Some((cidr, free)) = subnet.cidr.zip(listed.and_then(|own| own["AvailableIpAddressCount"].as_u64())) {
-            let size = 1_u64 << 32_u8.saturating_sub(cidr.prefix_len());
-            subnet.addresses_in_use = size.saturating_sub(RESERVED_ADDRESSES).saturating_sub(free);
+        if let Some((all, free)) = subnet.capacity().zip(listed.and_then(|own| own["AvailableIpAddressCount"].as_u64()))
+        {
+            subnet.addresses_in_use = all.saturating_sub(free);
         }
     }
     // Tags tell the tool and not its settings. Only the user data can show that it has no mirror.

@@ -26,7 +26,8 @@ impl Text {
     }
 
     pub(crate) fn open(path: &Path, limit: u64) -> Result<Self, ReadError> {
-        Self::read(&name_of(path), open(path)?, limit)
+        let file = File::open(path).map_err(|error| ReadError::new(&name_of(path), error))?;
+        Self::read(&name_of(path), file, limit)
     }
 
     /// The number of the line that holds the byte at `offset`.
@@ -45,10 +46,6 @@ impl Text {
         let rest = self.line_starts.get(before).and_then(|&start| self.content.get(start..));
         rest.and_then(|rest| rest.lines().next()).unwrap_or_default().trim()
     }
-}
-
-fn open(path: &Path) -> Result<File, ReadError> {
-    File::open(path).map_err(|error| ReadError::new(&name_of(path), error))
 }
 
 pub(crate) fn read_bytes(name: &str, stream: impl Read, limit: u64) -> Result<Vec<u8>, ReadError> {
