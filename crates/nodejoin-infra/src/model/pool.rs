@@ -89,9 +89,10 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// Whether `text` may repeat a piece of a secret in the user data.
+    /// Whether `text` may repeat a piece of a secret in the user data. A whole one does not count: it is redacted.
     pub(crate) fn is_betrayed_by(&self, text: &str) -> bool {
-        let characters: Vec<_> = text.chars().collect();
+        let rest = self.secrets.iter().fold(text.to_owned(), |rest, secret| rest.replace(secret, " "));
+        let characters: Vec<_> = rest.chars().collect();
         let pieces = characters.windows(SHORTEST_SECRET).filter(|piece| !piece.contains(&' '));
         pieces.map(String::from_iter).any(|piece| self.secrets.iter().any(|secret| secret.contains(&piece)))
     }
