@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use futures_util::future::join_all;
 use nodejoin_diagnose::{Account, Fleet};
-use nodejoin_resources::Reference;
 use nodejoin_resources::snapshot::{Snapshot, list, text};
+use nodejoin_resources::{LAUNCHER, Reference};
 use serde_json::{Value, json};
 
 use super::Purpose;
 use super::gatherer::{Gatherer, filter};
 use crate::aws::reads;
-
-const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 
 impl Gatherer<'_> {
     pub(super) async fn account(&self, given: &BTreeSet<Reference>, purpose: Purpose) {

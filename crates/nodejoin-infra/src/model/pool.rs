@@ -76,8 +76,8 @@ pub struct Launch {
     pub installer: Option<Installer>,
     /// Its security groups.
     pub groups: Vec<Id<SecurityGroup>>,
-    /// Overrides the subnet's setting.
-    pub public_address: Option<bool>,
+    /// Whether it gets a public address.
+    pub public_address: PublicAddress,
     /// Whether the metadata service is switched off.
     pub lacks_metadata: bool,
     /// The customer's keys that encrypt its volumes.
@@ -96,4 +96,14 @@ impl Launch {
         let pieces = characters.windows(SHORTEST_SECRET).filter(|piece| !piece.contains(&' '));
         pieces.map(String::from_iter).any(|piece| self.secrets.iter().any(|secret| secret.contains(&piece)))
     }
+}
+
+/// Who decides whether an instance gets a public address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PublicAddress {
+    /// Its subnet.
+    #[default]
+    AsSubnet,
+    /// Its template, whose value may not be known.
+    Told(Option<bool>),
 }

@@ -5,13 +5,16 @@ use super::filter::NAT_PORTS;
 use super::routing::Packet;
 use super::{Exit, Walk};
 use crate::fault::Wanted;
-use crate::model::{Direction, Id, NatGateway, NatPlacement, PublicAccessBlock, Route, Subnet, Target};
+use crate::model::{Direction, Id, NatGateway, NatPlacement, PublicAccessBlock, PublicAddress, Route, Subnet, Target};
 use crate::remedy::{Gateway, Remedy, Setting};
 
 impl<'m> Walk<'m> {
     pub(super) fn through_internet_gateway(&mut self, subnet: &Subnet, route: &Route, packet: &Packet<'_>) {
         self.trace.hops.push("internet gateway".to_owned());
-        let has_own_address = self.pool.launch.public_address.or(self.subnet.assigns_public_address);
+        let (has_own_address, site) = match self.pool.launch.public_address {
+            PublicAddress::AsSubnet => (self.subnet.assigns_public_address, &self.subnet.origin),
+            PublicAddress::Told(told) => (told, &self.pool.launch.origin),
+        };
         match (packet.nat.map(|nat| &self.model.nats[nat]), has_own_address) {
             (Some(nat), _) if nat.is_private => {
                 let advice = "Make it a public NAT gateway, with an Elastic IP.".to_owned();
@@ -27,11 +30,6 @@ impl<'m> Walk<'m> {
                 );
             }
             (None, Some(false)) => {
-                let site = if self.pool.launch.public_address.is_some() {
-                    &self.pool.launch.origin
-                } else {
-                    &self.subnet.origin
-                };
                 let reason = "their route leads to an internet gateway, but they get no public address";
                 // Every subnet of a pool is usually made alike.
                 self.block(site, reason, Remedy::Enable(Setting::PublicAddress)).mistake =

@@ -9,7 +9,8 @@ use super::{Lowering, index};
 use crate::saved::name_in;
 use crate::{Item, Value};
 
-const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
+/// The role with which Auto Scaling launches instances, unless a group names another.
+pub const LAUNCHER: &str = "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling";
 
 /// The policy with this ARN: one of the input's, one of AWS's own, or an unknown one.
 fn policy(arn: &Value, attacher: Item<'_>, known: &HashMap<String, Item<'_>>) -> PolicyDocument {

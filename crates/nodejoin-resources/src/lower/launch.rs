@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use foldhash::HashMap;
 use nodejoin_core::symbolic::{as_symbol, has_holes, spell};
 use nodejoin_infra::image::{Architecture, BootMode, Image};
-use nodejoin_infra::model::{Id, Key, Launch, Origin, Presence, SecurityGroup};
+use nodejoin_infra::model::{Id, Key, Launch, Origin, Presence, PublicAddress, SecurityGroup};
 
 use super::{Lowering, index};
 use crate::{Item, Value};
@@ -98,13 +98,6 @@ impl<'w> Lowering<'w> {
             .get("vpc_security_group_ids")
             .or(|| interface.get("security_groups"))
             .or(|| template.get("security_groups"));
-        let public_address =
-            interface.get("associate_public_ip_address").or(|| template.get("associate_public_ip_address"));
-        // A launch configuration stores "not set" as false.
-        let is_told = |value: &Value| {
-            value.is_set() && (template.kind() != "aws_launch_configuration" || *value == Value::Bool(true))
-        };
-        let has_many_interfaces = template.get("network_interfaces").list().len() > 1;
         let mappings = template.get("block_device_mappings");
         let mut volumes: Vec<_> =
             mappings.list().iter().map(|mapping| (mapping.get("device_name"), mapping.get("ebs").block())).collect();
@@ -119,10 +112,7 @@ impl<'w> Lowering<'w> {
             bootstrap: None,
             installer: None,
             groups: self.group_list(template, &groups),
-            public_address: Some(public_address)
-                .filter(is_told)
-                .and_then(|value| value.flag(false))
-                .or(has_many_interfaces.then_some(false)),
+            public_address: public_address(template, &interface),
             lacks_metadata: template.get("metadata_options").block().get("http_endpoint").text() == Some("disabled"),
             volume_keys: self.volume_keys(template, &volumes),
             root_volume: images.root_volume(&image_id(template), &volumes),
@@ -164,5 +154,23 @@ impl<'w> Lowering<'w> {
             .chain(default.map(|default| default.get("key_arn")))
             .filter_map(|key| self.volume_key(holder, &key))
             .collect()
+    }
+}
+
+fn public_address(template: Item<'_>, interface: &Value) -> PublicAddress {
+    let value = interface.get("associate_public_ip_address").or(|| template.get("associate_public_ip_address"));
+    let is_told = match template.kind() {
+        "aws_launch_template" => value.is_set(),
+        // It stores "not set" as false.
+        "aws_launch_configuration" => value == Value::Bool(true),
+        // An instance's is unknown in a plan that does not set it.
+        _ => value.is_set() && value.flag(false).is_some(),
+    };
+    if is_told {
+        PublicAddress::Told(value.flag(false))
+    } else if template.get("network_interfaces").list().len() > 1 {
+        PublicAddress::Told(Some(false))
+    } else {
+        PublicAddress::AsSubnet
     }
 }

@@ -24,6 +24,7 @@ use nodejoin_infra::model::{
     Subnet, Vpc,
 };
 
+pub use self::iam::LAUNCHER;
 use self::registry::{Link, Registry};
 use crate::secrets::Secrets;
 use crate::{Item, Standing, Value};
