@@ -26,7 +26,6 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
       RUSTUP_TOOLCHAIN: "1.95"
-      CARGO_PROFILE_RELEASE_STRIP: symbols
       # No Visual C++ runtime to install, and the 8 MiB of stack that the limits on nesting assume.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static -C link-arg=/STACK:8388608
       AWS_LC_SYS_PREBUILT_NASM: "1"

@@ -1,7 +1,7 @@
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use regex_automata::Input;
-use regex_automata::meta::{Config, Regex};
+use regex_automata::meta::{Cache, Config, Regex};
 use regex_automata::util::syntax;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Hir, HirKind};
@@ -13,12 +13,13 @@ use super::Names;
 const SHORTEST_LITERAL: usize = 4;
 
 /// Searching this many bytes slowly costs about as much as compiling a pattern for speed.
-const BUSY: usize = 8 << 10;
+const BUSY: usize = 16 << 10;
 
 /// A regular expression over a normalised message, blind to ASCII case.
 ///
 /// It is checked when loaded but compiled when first needed: a run meets the literals of few patterns. Most of
-/// those see only a few lines, so a pattern starts in a plain form, which takes a seventh of the memory.
+/// those see only a few lines, so a pattern starts in a plain form, which takes a seventh of the memory
+/// and keeps no scratch space.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct Pattern {
@@ -26,7 +27,7 @@ pub(crate) struct Pattern {
     literals: Option<Vec<Vec<u8>>>,
     searched: Cell<usize>,
     plain: OnceCell<Option<Regex>>,
-    fast: OnceCell<Option<Regex>>,
+    fast: OnceCell<Option<(Regex, RefCell<Cache>)>>,
 }
 
 impl TryFrom<String> for Pattern {
@@ -50,43 +51,51 @@ impl Pattern {
     }
 
     /// Only a pattern past the library's size limit fails to compile, and the test of its examples shows that.
-    fn regex_for(&self, message: &str) -> Option<&Regex> {
+    fn search<T>(&self, message: &str, search: impl FnOnce(&Regex, &mut Cache) -> Option<T>) -> Option<T> {
         let compile = |config: Config| {
             let syntax = syntax::Config::new().unicode(false).utf8(false).case_insensitive(true);
             Regex::builder().configure(config.utf8_empty(false)).syntax(syntax).build(&self.source).ok()
         };
         self.searched.set(self.searched.get().saturating_add(message.len()));
         if self.searched.get() > BUSY {
-            return self.fast.get_or_init(|| compile(Config::new())).as_ref();
+            let with_cache = |regex: Regex| {
+                let cache = RefCell::new(regex.create_cache());
+                (regex, cache)
+            };
+            let (regex, cache) = self.fast.get_or_init(|| compile(Config::new()).map(with_cache)).as_ref()?;
+            return search(regex, &mut cache.borrow_mut());
         }
         let plain = || Config::new().auto_prefilter(false).hybrid(false).onepass(false).backtrack(false);
-        self.plain.get_or_init(|| compile(plain())).as_ref()
+        let regex = self.plain.get_or_init(|| compile(plain())).as_ref()?;
+        search(regex, &mut regex.create_cache())
     }
 
     /// Where the first match starts.
     pub(crate) fn find(&self, message: &str) -> Option<usize> {
-        Some(self.regex_for(message)?.find(message)?.start())
+        self.search(message, |regex, cache| Some(regex.search_with(cache, &Input::new(message))?.start()))
     }
 
     pub(crate) fn is_match(&self, message: &str) -> bool {
-        self.regex_for(message).is_some_and(|regex| regex.is_match(message))
+        self.search(message, |regex, cache| regex.search_half_with(cache, &Input::new(message).earliest(true)))
+            .is_some()
     }
 
     /// Where the first match starts, and its named captures. A digit at the end of a name is dropped, so that alternatives can
     /// capture the same thing: `(?<flag>..)|(?<flag2>..)`.
     pub(crate) fn captures(&self, message: &str) -> Option<(usize, Names)> {
-        let regex = self.regex_for(message)?;
-        let (at, mut names) = (regex.find(message)?.start(), Names::default());
-        if regex.captures_len() > 1 {
-            let mut found = regex.create_captures();
-            regex.captures(Input::new(message).range(at..), &mut found);
-            let groups = regex.group_info().all_names().filter_map(|(.., name)| name);
-            for (name, value) in groups.filter_map(|name| Some((name, found.get_group_by_name(name)?))) {
-                let name = name.trim_end_matches(|last: char| last.is_ascii_digit());
-                names.fill(name, &String::from_utf8_lossy(&message.as_bytes()[value]));
+        self.search(message, |regex, cache| {
+            let (at, mut names) = (regex.search_with(cache, &Input::new(message))?.start(), Names::default());
+            if regex.captures_len() > 1 {
+                let mut found = regex.create_captures();
+                regex.search_captures_with(cache, &Input::new(message).range(at..), &mut found);
+                let groups = regex.group_info().all_names().filter_map(|(.., name)| name);
+                for (name, value) in groups.filter_map(|name| Some((name, found.get_group_by_name(name)?))) {
+                    let name = name.trim_end_matches(|last: char| last.is_ascii_digit());
+                    names.fill(name, &String::from_utf8_lossy(&message.as_bytes()[value]));
+                }
             }
-        }
-        Some((at, names))
+            Some((at, names))
+        })
     }
 }
 

@@ -39,7 +39,7 @@ fn code(page: &str) -> String {
 
 /// The arguments of each line of `text` that runs nodejoin, without a comment or what follows in the pipeline.
 fn commands(text: &str) -> Vec<Vec<String>> {
-    let command = Regex::new(r"(?m)(?:^ *|^\$ |\| |&& |sudo )(?:nodejoin|cargo run --release --) ([a-z].*)$").unwrap();
+    let command = Regex::new(r"(?m)(?:^ *|^\$ |\| |&& |sudo )(?:nodejoin|cargo run --) ([a-z].*)$").unwrap();
     let arguments = |line| {
         let words = shlex::split(line).unwrap_or_else(|| panic!("no shell would read: {line}"));
         words.into_iter().take_while(|word| !["|", "&&", ">"].contains(&word.as_str())).collect()
