@@ -39,7 +39,7 @@ impl Manual {
     }
 }
 
-const SOURCE: &str = concat!(
+const SOURCES: [&str; 10] = [
     include_str!("../catalogue/launch.toml"),
     include_str!("../catalogue/boot.toml"),
     include_str!("../catalogue/userdata.toml"),
@@ -50,10 +50,14 @@ const SOURCE: &str = concat!(
     include_str!("../catalogue/register.toml"),
     include_str!("../catalogue/ready.toml"),
     include_str!("../catalogue/rollout.toml"),
-);
+];
 
-static CATALOGUE: LazyLock<BTreeMap<Cause, Manual>> =
-    LazyLock::new(|| toml::from_str(SOURCE).expect("the tests parse the built-in catalogue"));
+/// Read file by file, because the parser takes ten times the memory of its input.
+static CATALOGUE: LazyLock<BTreeMap<Cause, Manual>> = LazyLock::new(|| SOURCES.into_iter().flat_map(pages).collect());
+
+fn pages(source: &str) -> BTreeMap<Cause, Manual> {
+    toml::from_str(source).expect("the tests parse the built-in catalogue")
+}
 
 impl Cause {
     /// This cause's page in the catalogue.
@@ -65,6 +69,11 @@ impl Cause {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_cause_has_two_pages() {
+        assert_eq!(SOURCES.into_iter().flat_map(pages).count(), CATALOGUE.len());
+    }
 
     #[test]
     fn every_cause_has_a_whole_page() {

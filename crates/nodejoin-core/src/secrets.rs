@@ -41,7 +41,7 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
         // A shell's default, as in `${TOKEN:-value}` and `TOKEN=${1:-value}`.
         format!(
-            r"((?:\$\{{\w*{name}|{name}\S?=(?:{quote})?\$\{{\w+):?[-=](?:{quote})?)[^}}$`\x22'\\\[\n][^}}\x22'\\\n]*"
+            r"((?:\$\{{(?-u:\w)*{name}|{name}\S?=(?:{quote})?\$\{{(?-u:\w)+):?[-=](?:{quote})?)[^}}$`\x22'\\\[\n][^}}\x22'\\\n]*"
         ),
         // A value that is only dressed up, as in `TOKEN=$(echo dmFsdWU= | base64 -d)`.
         format!(r"({name}\S?=(?:{quote})?(?:\$\(|`)echo +(?:-n +)?(?:{quote})?)[^\s$`\x22'\\\[|)-][^\s`\x22'\\|)]*"),

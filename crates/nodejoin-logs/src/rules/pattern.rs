@@ -27,7 +27,8 @@ pub(crate) struct Pattern {
     literals: Option<Vec<Vec<u8>>>,
     searched: Cell<usize>,
     plain: OnceCell<Option<Regex>>,
-    fast: OnceCell<Option<(Regex, RefCell<Cache>)>>,
+    /// Boxed, since a cache is large even when empty and few patterns get one.
+    fast: OnceCell<Option<(Regex, Box<RefCell<Cache>>)>>,
 }
 
 impl TryFrom<String> for Pattern {
@@ -59,7 +60,7 @@ impl Pattern {
         self.searched.set(self.searched.get().saturating_add(message.len()));
         if self.searched.get() > BUSY {
             let with_cache = |regex: Regex| {
-                let cache = RefCell::new(regex.create_cache());
+                let cache = Box::new(RefCell::new(regex.create_cache()));
                 (regex, cache)
             };
             let (regex, cache) = self.fast.get_or_init(|| compile(Config::new()).map(with_cache)).as_ref()?;
