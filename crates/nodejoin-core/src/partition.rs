@@ -34,6 +34,11 @@ impl Partition {
     pub fn of(region: &str) -> Self {
         OTHERS.into_iter().find(|partition| region.starts_with(partition.prefix)).unwrap_or(COMMERCIAL)
     }
+
+    /// The ARN that one of AWS's own policies has here.
+    pub fn policy_arn(self, name: &str) -> String {
+        format!("arn:{}:iam::aws:policy/{name}", self.id)
+    }
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 
+use nodejoin_core::Partition;
+
 use crate::model::{Direction, Origin, Place, Protocol};
 
 /// How to mend a fault. The reader that owns the fault's site words it, and finds the line.
@@ -25,8 +27,8 @@ pub enum Remedy {
     OpenGroup { opening: Opening },
     /// Add a rule to the site, an ACL, numbered below `before`.
     OpenAcl { opening: Opening, before: Option<u32> },
-    /// Allow `actions` to the site, a role.
-    Allow { actions: Vec<&'static str> },
+    /// Allow `actions` to the site, a role in `partition`.
+    Allow { actions: Vec<&'static str>, partition: Partition },
     /// Let the role `launcher` use the site, a key.
     ShareKey { launcher: String },
     /// Give `role` an access entry of type `kind` in the site, a cluster.
@@ -73,7 +75,7 @@ impl Remedy {
             Self::OpenAcl { opening, before: Some(number) } => {
                 format!("In {site}, allow {opening} before rule {number}.")
             }
-            Self::Allow { actions } => format!("Allow {site} {}.", actions.join(", ")),
+            Self::Allow { actions, .. } => format!("Allow {site} {}.", actions.join(", ")),
             Self::ShareKey { launcher } => {
                 format!("In the policy of {site}, let {launcher} use the key and create grants.")
             }

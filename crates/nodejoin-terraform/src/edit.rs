@@ -1,5 +1,6 @@
 //! Writes a remedy as HCL.
 
+use nodejoin_core::Partition;
 use nodejoin_infra::model::{Direction, Origin, Presence, Protocol};
 use nodejoin_infra::{Gateway, Opening, Remedy, Setting, node_policies};
 use nodejoin_resources::{Inventory, Item, argument};
@@ -55,7 +56,7 @@ impl<'a> Editor<'a> {
             }
             Remedy::OpenGroup { opening } => self.group_rule(opening),
             Remedy::OpenAcl { opening, before } => self.acl_rule(opening, *before),
-            Remedy::Allow { actions } => self.allow(actions),
+            Remedy::Allow { actions, partition } => self.allow(actions, *partition),
             Remedy::ShareKey { launcher } => return Some(share_key(launcher)),
             Remedy::AddAccessEntry { role, kind } => {
                 let arguments = [
@@ -182,12 +183,12 @@ impl<'a> Editor<'a> {
         (sentence.to_owned(), resource("aws_network_acl_rule", "nodes", &arguments))
     }
 
-    fn allow(&self, actions: &[&str]) -> (String, Vec<String>) {
+    fn allow(&self, actions: &[&str], partition: Partition) -> (String, Vec<String>) {
         let role = ("role", self.reference(self.site, "name"));
         let (policies, others) = node_policies(actions);
         let mut hcl = Vec::new();
         for policy in policies {
-            let arguments = [role.clone(), ("policy_arn", quoted(&format!("arn:aws:iam::aws:policy/{policy}")))];
+            let arguments = [role.clone(), ("policy_arn", quoted(&partition.policy_arn(policy)))];
             hcl.extend(resource("aws_iam_role_policy_attachment", policy, &arguments));
         }
         let others: Vec<_> = others.into_iter().map(quoted).collect();

@@ -122,9 +122,9 @@ fn finding(mistake: &Mistake<'_>, dialect: &dyn Dialect) -> Finding {
 fn merged_remedy(mistake: &Mistake<'_>) -> Remedy {
     let lacking = mistake
         .iter()
-        .filter_map(|(_, fault)| if let Remedy::Allow { actions } = &fault.remedy { Some(actions) } else { None });
+        .filter_map(|(_, fault)| if let Remedy::Allow { actions, .. } = &fault.remedy { Some(actions) } else { None });
     match &mistake[0].1.remedy {
-        Remedy::Allow { .. } => Remedy::Allow { actions: distinct(lacking.flatten().copied()) },
+        &Remedy::Allow { partition, .. } => Remedy::Allow { actions: distinct(lacking.flatten().copied()), partition },
         remedy => remedy.clone(),
     }
 }

@@ -61,7 +61,7 @@ impl<'m> Judge<'m> {
             }
         }
         for (refusal, actions) in refusals {
-            let mut fault = denial(refusal, actions, need, caller);
+            let mut fault = denial(refusal, actions, need, caller, Partition::of(region.unwrap_or_default()));
             // Endpoints are usually given one policy between them.
             if let Some(policy) = limit.filter(|policy| policy.origin == fault.site) {
                 fault.mistake = format!("endpoint policy {}", policy.text);
@@ -141,11 +141,19 @@ impl<'m> Judge<'m> {
     }
 }
 
-fn denial(refusal: Refusal<'_>, actions: Vec<&'static str>, need: &Need, caller: Option<&Role>) -> Fault {
+fn denial(
+    refusal: Refusal<'_>,
+    actions: Vec<&'static str>,
+    need: &Need,
+    caller: Option<&Role>,
+    partition: Partition,
+) -> Fault {
     let (list, nobody) = (actions.join(", "), Origin::default());
     let role = caller.map_or(&nobody, |role| &role.origin);
     let (site, reason, remedy) = match refusal {
-        Refusal::NotInPolicies => (role, format!("no policy of {} allows", role.name), Remedy::Allow { actions }),
+        Refusal::NotInPolicies => {
+            (role, format!("no policy of {} allows", role.name), Remedy::Allow { actions, partition })
+        }
         Refusal::NotIn(site, setting) => {
             let limit = if setting == Setting::Boundary { "permissions boundary" } else { "policy" };
             let on = if need.service == Service::S3 { " on prod-REGION-starport-layer-bucket/*" } else { "" };

@@ -68,7 +68,7 @@ impl<'a> Editor<'a> {
                 self.group_rule(opening)
             }
             Remedy::OpenAcl { opening, before } => self.acl_entry(opening, *before),
-            Remedy::Allow { actions } => return Some(self.allow(actions)),
+            Remedy::Allow { actions, .. } => return Some(self.allow(actions)),
             Remedy::ShareKey { launcher } => return Some(self.share_key(launcher)),
             Remedy::AddAccessEntry { role, kind } => {
                 let properties =

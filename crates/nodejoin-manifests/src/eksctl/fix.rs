@@ -1,5 +1,6 @@
 //! Remedies in the words of a `ClusterConfig`.
 
+use nodejoin_core::Partition;
 use nodejoin_infra::{Remedy, Setting};
 
 use super::{Config, iam};
@@ -9,13 +10,14 @@ pub(super) const PRIVATE_ACCESS: [&str; 3] = ["vpc:", "  clusterEndpoints:", "  
 /// `None` where a `ClusterConfig` has no setting for it.
 pub(super) fn word(config: Config<'_>, site: &str, remedy: &Remedy) -> Option<(String, Vec<String>)> {
     let (sentence, lines): (_, &[&str]) = match remedy {
-        Remedy::Allow { actions } => return Some(policies(site, actions)),
+        Remedy::Allow { actions, partition } => return Some(policies(site, actions, *partition)),
         Remedy::AddAddon { name } => {
             return Some((format!("Add the {name} add-on."), vec!["addons:".to_owned(), format!("  - name: {name}")]));
         }
         Remedy::AddAccessEntry { role, kind } => {
-            let entry =
-                [format!("    - principalARN: arn:aws:iam::ACCOUNT:role/{}", role.name), format!("      type: {kind}")];
+            let partition = Partition::of(config.at("metadata.region").text().unwrap_or_default());
+            let arn = format!("arn:{}:iam::ACCOUNT:role/{}", partition.id, role.name);
+            let entry = [format!("    - principalARN: {arn}"), format!("      type: {kind}")];
             let lines = ["accessConfig:", "  accessEntries:"].map(str::to_owned).into_iter().chain(entry).collect();
             return Some((remedy.sentence(role), lines));
         }
@@ -48,7 +50,7 @@ pub(super) fn word(config: Config<'_>, site: &str, remedy: &Remedy) -> Option<(S
     Some((sentence.to_owned(), lines.iter().map(|&line| line.to_owned()).collect()))
 }
 
-fn policies(role: &str, actions: &[&str]) -> (String, Vec<String>) {
+fn policies(role: &str, actions: &[&str], partition: Partition) -> (String, Vec<String>) {
     let policy = |action: &&str| match action.split_once(':') {
         Some(("ecr", _)) => iam::REGISTRY,
         Some(("ec2", name)) if name != "DescribeInstances" => iam::PLUGIN,
@@ -57,7 +59,8 @@ fn policies(role: &str, actions: &[&str]) -> (String, Vec<String>) {
     let needed = [iam::WORKER, iam::PLUGIN, iam::REGISTRY]
         .into_iter()
         .filter(|name| actions.iter().map(policy).any(|own| own == *name));
-    let lines =
-        ["attachPolicyARNs:".to_owned()].into_iter().chain(needed.map(|name| format!("  - {}", iam::managed(name))));
+    let lines = ["attachPolicyARNs:".to_owned()]
+        .into_iter()
+        .chain(needed.map(|name| format!("  - {}", partition.policy_arn(name))));
     (format!("The listed policies replace eksctl's defaults for {role}, so list these too."), lines.collect())
 }

@@ -16,7 +16,7 @@ const AGENT: &str = "eks-pod-identity-agent";
 const ADDON_POLICIES: [(&str, &str); 2] =
     [("imageBuilder", "AmazonEC2ContainerRegistryPowerUser"), ("ebs", "service-role/AmazonEBSCSIDriverPolicy")];
 
-pub(super) fn managed(name: &str) -> String {
+fn managed(name: &str) -> String {
     format!("arn:aws:iam::aws:policy/{name}")
 }
 

@@ -95,6 +95,8 @@ fn listed_policies_replace_the_defaults() {
     assert_eq!(check(oidc, OWN, WORKER_ONLY), ["pass"]);
     let lacking = edit(&[("a.yaml", &config(oidc, MANAGED, WORKER_ONLY))]);
     assert_eq!(lacking, "attachPolicyARNs:\n  - arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryPullOnly");
+    let in_china = changed(&config(oidc, MANAGED, WORKER_ONLY), "eu-west-1", "cn-north-1");
+    assert_eq!(edit(&[("a.yaml", &in_china)]), changed(&lacking, ":aws:iam", ":aws-cn:iam"));
     assert_eq!(check("", MANAGED, &changed(WORKER_ONLY, "::aws:", "::111122223333:")), ["undetermined"]);
     let plugin = format!(
         "{oidc}\naddons:\n  - name: vpc-cni\n    attachPolicyARNs: [arn:aws:iam::aws:policy/AmazonS3ReadOnlyAccess]"
