@@ -10,6 +10,8 @@ use crate::timeline::Entry;
 
 /// systemd reports a unit's failure within this many records of the unit's last words.
 const NEARBY: u64 = 10;
+/// A script's output reaches the journal by another way than systemd's, and may come this many records early.
+const OVERTAKING: u64 = 3;
 
 /// A unit, by its name or, as older systemd and the console give it, by its description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,12 +113,15 @@ impl<'t> Units<'t> {
     /// Whether `failure` is that of the kubelet, the runtime, or a unit that took either down.
     pub(super) fn stops_kubelet(&self, failure: &Entry) -> bool {
         let is_essential = |unit| !matches!(unit, Unit::Other(_));
-        let mut dependants = self
-            .all(UnitEvent::DependencyFailed)
-            .chain(self.all(UnitEvent::Canceled))
-            .filter(|dependant| is_essential(dependant.unit));
+        let follows = |event: Event<'_>| event.entry.records_after(failure).is_some_and(|gap| gap <= NEARBY);
+        let overtook = |event: Event<'_>| failure.records_after(event.entry).is_some_and(|gap| gap <= OVERTAKING);
+        let is_taken_down = |event: Event<'_>| match event.what {
+            UnitEvent::DependencyFailed => follows(event),
+            UnitEvent::Canceled => follows(event) || overtook(event),
+            _ => false,
+        };
         Unit::of(failure).is_some_and(is_essential)
-            || dependants.any(|dependant| dependant.entry.records_after(failure).is_some_and(|gap| gap <= NEARBY))
+            || self.events().any(|event| is_essential(event.unit) && is_taken_down(event))
     }
 
     /// The failure of the unit in which `fault` was said.
