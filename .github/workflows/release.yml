@@ -64,6 +64,8 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
+      - name: Name a pre-release's packages as GitHub will, without a tilde
+        run: find . -name '*~*' | while read -r file; do mv "$file" "${file//\~/.}"; done
       - run: sha256sum nodejoin* >SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes nodejoin* SHA256SUMS
         env:
