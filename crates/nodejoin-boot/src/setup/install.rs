@@ -3,7 +3,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use super::BIN_DIR;
+use super::{BIN_DIR, check_bin_dir, check_word};
 use crate::host::systemd::systemctl;
 use crate::host::{say, write_atomically};
 use crate::{Error, Settings};
@@ -25,9 +25,7 @@ pub struct Place {
 
 impl Place {
     fn binary(&self) -> Result<String, Error> {
-        if !self.bin_dir.starts_with('/') || self.bin_dir.split('/').any(|part| part == "..") {
-            return Err(Error::Unable(format!("--bin-dir must start at /, and have no `..`: {}", self.bin_dir)));
-        }
+        check_bin_dir(&self.bin_dir)?;
         Ok(format!("{}/nodejoin", self.bin_dir.trim_end_matches('/')))
     }
 
@@ -94,12 +92,6 @@ fn remove(path: &Path) -> Result<bool, Error> {
 
 fn unit(binary: &str, settings: &Settings) -> Result<String, Error> {
     let words = [vec![binary.to_owned(), "boot".to_owned(), "run".to_owned()], settings.to_arguments()].concat();
-    // No name of AWS's needs more, and systemd would expand or split some of the rest.
-    let is_plain = |word: &&String| {
-        !word.is_empty() && word.chars().all(|sign| sign.is_ascii_alphanumeric() || "-_./:@+".contains(sign))
-    };
-    match words.iter().find(|word| !is_plain(word)) {
-        Some(word) => Err(Error::Unable(format!("`{word}` cannot go into a unit: use letters, digits and -_./:@+"))),
-        None => Ok(include_str!("nodejoin-boot.service").replace("@COMMAND@", &words.join(" "))),
-    }
+    words.iter().try_for_each(|word| check_word(word))?;
+    Ok(include_str!("nodejoin-boot.service").replace("@COMMAND@", &words.join(" ")))
 }

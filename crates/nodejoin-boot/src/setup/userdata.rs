@@ -1,4 +1,4 @@
-use super::BIN_DIR;
+use super::{BIN_DIR, check_bin_dir, check_word};
 use crate::{Error, Settings};
 
 const BOUNDARY: &str = "==NODEJOIN==";
@@ -31,6 +31,10 @@ impl Download {
     /// A script that fetches the binary and starts the agent. It has no `${`, so templates leave it as it is.
     pub fn script(&self, settings: &Settings) -> Result<String, Error> {
         let options = [vec!["--bin-dir".to_owned(), self.bin_dir.clone()], settings.to_arguments()].concat();
+        // What `install` would refuse on the node is better refused here.
+        let is_literal = |word: &&String| !word.contains(['$', '{', '%']);
+        options.iter().filter(is_literal).try_for_each(|word| check_word(word))?;
+        Some(&self.bin_dir).filter(is_literal).map_or(Ok(()), |folder| check_bin_dir(folder))?;
         let options = options.iter().map(|word| quoted(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
         let (bin_dir, url) = (quoted(&self.bin_dir)?, quoted(&self.url)?);
         // In one pass, so that no value is taken for a blank.
@@ -80,6 +84,13 @@ mod tests {
         assert!(script.contains(" 'https://example.com/@URL@?a=$(b)&c' "), "{script}");
         assert!(script.contains("--stack '${AWS::StackName}' --resource Nodes\n"), "{script}");
         assert_eq!(script.matches("${").count(), 1);
+    }
+
+    #[test]
+    fn what_the_node_would_refuse_is_refused() {
+        assert!(script("https://example.com/", &["--lifecycle-hook", "a=b"]).is_err());
+        let download = Download { url: String::new(), sha256: String::new(), bin_dir: "bin".to_owned() };
+        assert!(download.script(&settings(&[])).is_err());
     }
 
     #[test]

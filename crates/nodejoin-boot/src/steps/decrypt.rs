@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nodejoin_cloud::own;
+use sha2::{Digest, Sha256};
 
 use super::{Pace, Setback, persist};
 use crate::Error;
@@ -26,7 +27,7 @@ fn decrypt_with(
     mut kms: impl FnMut(&[u8], Duration) -> Result<Vec<u8>, Setback>,
 ) -> Result<(), Error> {
     let mut pending = ciphertexts(folder)?;
-    pending.retain(|(path, _)| !is_current(path));
+    pending.retain(|(path, ciphertext)| !is_current(path, ciphertext));
     persist(deadline, Pace::BackingOff, |left| {
         while let Some((path, ciphertext)) = pending.last() {
             let unable = |reason: &str| Error::Unable(format!("cannot decrypt {}: {reason}", path.display()));
@@ -36,6 +37,7 @@ fn decrypt_with(
                 outcome => outcome,
             }?;
             write_atomically(&path.with_extension(""), &plaintext[..], OWNER_ONLY)?;
+            write_atomically(&receipt_of(path), &receipt(ciphertext, &plaintext)[..], OWNER_ONLY)?;
             say(&format!("decrypted {}", path.display()));
             pending.pop();
         }
@@ -64,13 +66,23 @@ fn ciphertexts(folder: &Path) -> Result<Vec<(PathBuf, Vec<u8>)>, Error> {
 }
 
 /// Whether an earlier run has decrypted it, so that a restart of the kubelet does not need KMS.
-fn is_current(encrypted: &Path) -> bool {
-    let (Ok(source), Ok(plain)) = (fs::metadata(encrypted), fs::metadata(encrypted.with_extension(""))) else {
-        return false;
+fn is_current(encrypted: &Path, ciphertext: &[u8]) -> bool {
+    let read = |path: PathBuf| {
+        let is_ours = |file: fs::Metadata| file.is_file() && file.len() <= LONGEST && file.mode() & 0o777 == OWNER_ONLY;
+        path.metadata().is_ok_and(is_ours).then(|| fs::read(path).ok())?
     };
-    // The time of the last change, unlike that of the last write, also moves when an old file is copied in.
-    let changed = |file: &fs::Metadata| (file.ctime(), file.ctime_nsec());
-    plain.is_file() && plain.len() > 0 && plain.mode() & 0o777 == OWNER_ONLY && changed(&plain) > changed(&source)
+    read(encrypted.with_extension(""))
+        .zip(read(receipt_of(encrypted)))
+        .is_some_and(|(plaintext, kept)| kept == receipt(ciphertext, &plaintext))
+}
+
+/// Shows that one is the other's plaintext. A file's time cannot: `chown` moves it, and another script may have left it cut.
+fn receipt(ciphertext: &[u8], plaintext: &[u8]) -> Vec<u8> {
+    [&b"nodejoin-decrypt 1\n"[..], &Sha256::digest(ciphertext), &Sha256::digest(plaintext)].concat()
+}
+
+fn receipt_of(encrypted: &Path) -> PathBuf {
+    encrypted.with_file_name(format!(".{}.receipt", encrypted.file_stem().unwrap_or_default().display()))
 }
 
 #[cfg(test)]
@@ -108,12 +120,27 @@ mod tests {
             (fs::read_to_string(&key).unwrap().as_str(), key.metadata().unwrap().mode() & 0o777),
             ("KEY", 0o600)
         );
-        assert_eq!(names(&folder), ["ca.pem", "ca.pem.enc", "key.pem", "key.pem.enc"]);
+        assert_eq!(
+            names(&folder),
+            [".ca.pem.receipt", ".key.pem.receipt", "ca.pem", "ca.pem.enc", "key.pem", "key.pem.enc"]
+        );
         decrypt_with(folder.path(), DEADLINE, |_, _| panic!("KMS was called again")).unwrap();
+    }
 
+    #[test]
+    fn a_key_that_is_stale_or_cut_is_replaced_however_new_its_file() {
+        let folder = folder(&[("key.pem.enc", "key")]);
+        let key = folder.path().join("key.pem");
+        let decrypted = || {
+            decrypt_with(folder.path(), DEADLINE, |ciphertext, _| Ok(ciphertext.to_ascii_uppercase())).unwrap();
+            fs::read_to_string(&key).unwrap()
+        };
+        assert_eq!(decrypted(), "KEY");
         fs::write(folder.path().join("key.pem.enc"), "renewed").unwrap();
-        decrypt_with(folder.path(), DEADLINE, |ciphertext, _| Ok(ciphertext.to_ascii_uppercase())).unwrap();
-        assert_eq!(fs::read_to_string(&key).unwrap(), "RENEWED");
+        for left in ["KEY", "RENE"] {
+            fs::write(&key, left).unwrap();
+            assert_eq!(decrypted(), "RENEWED");
+        }
     }
 
     #[test]

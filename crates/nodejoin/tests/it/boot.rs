@@ -65,6 +65,13 @@ fn retry_ends_a_command_that_hangs_and_shows_none_of_its_arguments() {
 }
 
 #[test]
+fn retry_starts_no_run_that_the_deadline_would_cut() {
+    let folder = tempdir().unwrap();
+    let outcome = boot(folder.path(), &["retry", "--deadline=2s", "--", "sh", "-c", "echo begun; sleep 0.6; exit 1"]);
+    assert_eq!((outcome.status, &*outcome.stdout), (1, "begun\n"));
+}
+
+#[test]
 fn wait_returns_once_the_socket_or_port_accepts() {
     let folder = tempdir().unwrap();
     let socket = folder.path().join("runtime.sock");
