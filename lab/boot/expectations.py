@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from fake_aws import Json
 from nodelab import wait_for
 from nodelab.userdata import CNI
-from trial import Trial, require
+from trial import CONSOLE_LIMIT, Trial, require
 from world import SECRET
 
 Expectation = Callable[[Trial], None]
@@ -88,6 +88,46 @@ def stays_out(trial: Trial) -> None:
     becomes_ready(trial)
 
 
+def stays_out_unexplained(trial: Trial) -> None:
+    """The fault shows on the node and keeps it out, and the console has no verdict."""
+    wait_for("the fault to show", lambda: root_of(trial.why_local()), interval=2)
+    time.sleep(LAST_CHANCE)
+    require(not trial.is_ready() and not trial.notices("stuck"), "the node healed by itself, or the agent ran")
+
+
+def joins_with_one_more_format(trial: Trial) -> None:
+    """A one-shot that has ended runs again with the kubelet's start, and not with each try of another unit."""
+    joins(trial)
+    runs = len(trial.node.path("/run/formatted").read_text())
+    require(runs == 2, f"the disk was formatted {runs} times")
+
+
+def joins_after_a_refused_start(trial: Trial) -> None:
+    trial.wait_for_line("reviving kubelet")
+    trial.sh("systemctl mask helper")
+    trial.wait_for_line("systemctl start: .*masked")
+    trial.sh("systemctl unmask helper")
+    trial.sit_out_outage()
+    agent_ends(trial)
+    signals_are(trial, "SUCCESS")
+
+
+def stays_half_configured(trial: Trial) -> None:
+    """Started again, cloud-init would skip the user data that failed, and so let the kubelet start."""
+    wait_for("an alarm", lambda: trial.notices("stuck"), interval=1)
+    require("reviving" not in trial.node.journal(), "the agent revived a unit")
+    require(not trial.is_ready() and not trial.signals, "the node joined")
+
+
+def is_not_ready_once_deleted(trial: Trial) -> None:
+    """The log still says that it became Ready."""
+    trial.sh("nodejoin boot wait ready")
+    trial.world.cluster.kubectl("delete", "node", trial.node.machine.name)
+    for command in "true", "systemctl stop kubelet":
+        status = trial.sh(f"{command}; nodejoin boot wait ready --deadline 2s; echo $?").strip()
+        require(status == "1" and trial.why_local()["verdict"] != "pass", f"it counts as Ready after `{command}`")
+
+
 def fails_its_stack(trial: Trial) -> None:
     trial.sit_out_outage()
     signals_are(trial, "FAILURE")
@@ -138,6 +178,18 @@ def is_named_and_mended(cause: str, remedy: str) -> Expectation:
         agent_ends(trial)
         signals_are(trial, "SUCCESS")
         both_say_it_joined(trial)
+
+    return expect
+
+
+def is_named_after_a_flood(cause: str) -> Expectation:
+    """The verdict is repeated, after other output has pushed it out of what EC2 keeps."""
+
+    def expect(trial: Trial) -> None:
+        wait_for("an alarm", lambda: trial.notices("stuck"), interval=1)
+        trial.sh(f"yes 'audit: backlog limit exceeded' | head -c {2 * CONSOLE_LIMIT} >/dev/console")
+        wait_for("the verdict to be lost", lambda: root_of(trial.why_from_console()) is None, interval=1)
+        wait_for("the verdict to come again", lambda: root_of(trial.why_from_console()) == cause, interval=5)
 
     return expect
 

@@ -50,6 +50,24 @@ BOUND_KUBELET = "\n".join(
         ),
     ]
 )
+FORMAT_DISK = "\n".join(
+    [
+        unit("format.service", "[Service]", "Type=oneshot", "ExecStart=sh -c 'echo >>/run/formatted'"),
+        unit("kubelet.service.d/30-format.conf", "[Unit]", "Requires=format.service", "After=format.service"),
+    ]
+)
+HELPER = "\n".join(
+    [
+        file("/usr/lib/systemd/system/helper.service", "[Service]\nExecStart=sleep infinity"),
+        unit("kubelet.service.d/30-helper.conf", "[Unit]", "Requires=helper.service"),
+    ]
+)
+AFTER_USER_DATA = "\n".join(
+    [
+        kubelet_has("[Unit]", "Requires=cloud-final.service", "After=cloud-final.service"),
+        "sed -i 's/systemctl start/& --no-block/' /usr/local/sbin/node-bootstrap",
+    ]
+)
 SERVER_DOWN = Outage("Failed to connect to assets", server=WEB_PORT)
 
 KEY = "/etc/kubernetes/ssl/worker-key.pem"
@@ -85,6 +103,29 @@ CHECK_FIX = "nodejoin check --fix --fail-on=never /etc/systemd/system /usr/lib/s
 
 NO_RUNTIME = "systemctl stop containerd"
 RUNTIME_LATE = Outage("ERROR CRI|nodejoin: dial unix", command="systemctl start containerd")
+
+CREDENTIAL = '{"apiVersion":"client.authentication.k8s.io/v1beta1","kind":"ExecCredential","status":{"token":"%s"}}'
+PLUGIN_USER = "{name: u, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: get-token}}}"
+# As on EKS, a program signs the kubelet's tokens. This one needs a variable of the kubelet's unit.
+TOKEN_PLUGIN = "\n".join(
+    [
+        program("get-token", 'token=$(cat "$TOKEN_FILE")', f"printf '{CREDENTIAL}' $token"),
+        kubelet_has("[Service]", "Environment=TOKEN_FILE=/run/token"),
+        f"sed -i 's|^users:.*|users: [{PLUGIN_USER}]|; s|^mkdir -p|echo $token >/run/token; &|' /usr/local/sbin/node-bootstrap",
+    ]
+)
+# As when the kubelet runs in a container, its credentials are where the agent does not find them.
+HIDDEN_TOKEN = "\n".join(
+    [
+        TOKEN_PLUGIN,
+        unit(
+            "kubelet.service.d/30-hide.conf",
+            "[Service]",
+            "BindPaths=/run/token:/run/own-token",
+            "Environment=TOKEN_FILE=/run/own-token",
+        ),
+    ]
+)
 
 API_AWAY = Outage("connect: connection refused", seconds=30, server=PORT)
 

@@ -17,7 +17,7 @@ BAD_FLAG = ["--container-runtime=remote"]
 
 
 def unaided(scenario: Scenario, expect: it.Expectation, script: list[str] | None = None) -> Scenario:
-    """The same fault without nodejoin, which shows that it bites."""
+    """The same fault without the agent, which shows that it bites."""
     return replace(
         scenario, name=f"{scenario.name}-unaided", expect=expect, agent=None, script=script or scenario.script
     )
@@ -56,6 +56,8 @@ UNAIDED = [
     unaided(LOCK, it.fails_its_stack, [f.HOLD_LOCK, f.SIGNAL_ON_EXIT, JOIN]),
     unaided(RUNTIME, it.stays_out, [f.NO_RUNTIME, JOIN]),
     unaided(API, it.joins_unaided),
+    # The agent would make up for a step that gave up.
+    unaided(DECRYPT, it.joins_unaided),
 ]
 
 FIXED = [
@@ -85,6 +87,7 @@ LASTING = [
 ]
 # With this much patience, only knowing them for lasting gets them named.
 LASTING = [replace(scenario, agent=(*SIGNAL_STACK, "--patience", "1h")) for scenario in LASTING]
+LASTING_UNAIDED = [unaided(scenario, it.stays_out_unexplained) for scenario in LASTING]
 
 # These could pass, so they are named only when patience ends.
 ENDLESS = [
@@ -118,6 +121,11 @@ CONDUCT = [
         it.is_named_and_mended("services.kubelet-config", "sed -i 's/--node-labels=.*//' /etc/kubernetes/kubelet.env"),
         kubelet_flags=["--node-labels=node-role.kubernetes.io/worker=true"],
     ),
+    Scenario("flooded", [JOIN], it.is_named_after_a_flood("services.kubelet-config"), kubelet_flags=BAD_FLAG),
+    Scenario("finished-step", [f.FORMAT_DISK, f.ASSETS, JOIN], it.joins_with_one_more_format, f.SERVER_DOWN),
+    Scenario("refused-start", [f.HASTY_KUBELET, f.HELPER, JOIN], it.joins_after_a_refused_start, f.SERVER_DOWN),
+    Scenario("half-configured", [f.AFTER_USER_DATA, JOIN, "harden-node"], it.stays_half_configured),
+    Scenario("deleted", [JOIN], it.is_not_ready_once_deleted, agent=None),
     Scenario("deadline", [JOIN], it.is_given_up, agent=(*SIGNAL_BOTH, "--deadline", "20s"), kubelet_flags=BAD_FLAG),
     Scenario("blind", ["rm /usr/bin/journalctl"], it.keeps_silent, agent=(*SIGNAL_BOTH, "--deadline", "60s")),
     Scenario("download", [f.ASSETS, JOIN], it.joins, f.SERVER_DOWN, delivery=Delivery.DOWNLOAD),
@@ -142,12 +150,20 @@ PROBES = [
 
 # The longest come first.
 SCENARIOS = [
-    Scenario("no-cni", [JOIN], it.is_ready_without_saying_so, has_cni=False),
+    Scenario("no-cni", [f.TOKEN_PLUGIN, JOIN], it.is_ready_without_saying_so, has_cni=False),
+    Scenario(
+        "unanswered",
+        [f.HIDDEN_TOKEN, JOIN],
+        it.keeps_silent,
+        agent=(*SIGNAL_BOTH, "--deadline", "90s"),
+        has_cni=False,
+    ),
     *OUTAGES,
     *UNAIDED,
     *FIXED,
     *CONDUCT,
     *ENDLESS,
     *LASTING,
+    *LASTING_UNAIDED,
     *PROBES,
 ]

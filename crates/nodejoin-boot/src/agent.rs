@@ -8,6 +8,7 @@ use nodejoin_core::{Text, Verdict};
 use nodejoin_logs::{Outlook, State};
 
 use crate::decide::alarm::Alarm;
+use crate::decide::readiness::Readiness;
 use crate::decide::revival::Revival;
 use crate::host::{RUNTIME_FOLDER, announce, say, signal, systemd, uptime, write_atomically};
 use crate::watch::{Sight, Watch, with_watch};
@@ -24,10 +25,12 @@ pub fn run(settings: &Settings) -> Result<Verdict, Error> {
 }
 
 fn see_through(settings: &Settings, started: Duration) -> Result<Verdict, Error> {
-    let Sight { outlook, is_ready, trouble, .. } =
+    let Sight { outlook, readiness, trouble, .. } =
         with_watch(settings.kubelet_unit.as_deref(), |watch| Ok(watch_over(watch, settings, started)))?;
+    let is_ready = readiness == Readiness::Ready;
+    let unanswered = || Error::Unable("it registered, but the API server does not answer the agent".to_owned());
     // The node may well be Ready, and a report of failure would end it.
-    if let Some(trouble) = trouble.filter(|_| !is_ready) {
+    if let Some(trouble) = trouble.or((readiness == Readiness::Unknown).then(unanswered)).filter(|_| !is_ready) {
         announce::trouble(&format!("cannot tell whether the node joined: {trouble}"));
         return Err(trouble);
     }
@@ -52,7 +55,7 @@ fn watch_over(mut watch: Watch<'_, '_>, settings: &Settings, started: Duration) 
     loop {
         let is_last = uptime() >= started + settings.deadline;
         let sight = if is_last { watch.look_closely() } else { watch.look() };
-        if sight.is_ready || is_last {
+        if sight.readiness == Readiness::Ready || is_last {
             return sight;
         }
         if revival.is_due(uptime(), !sight.given_up.is_empty(), fastrand::f64()) {

@@ -5,6 +5,7 @@ use nodejoin_core::{Report, Text, Verdict};
 
 use crate::Error;
 use crate::decide::probes;
+use crate::decide::readiness::Readiness;
 use crate::host::kubelet::Kubelet;
 use crate::host::probe;
 use crate::watch::{Sight, with_watch};
@@ -14,14 +15,16 @@ pub fn diagnose() -> Result<Report, Error> {
     if !rustix::process::geteuid().is_root() {
         return Err(Error::Unable("--local needs root, to read the journal and the kubelet's files".to_owned()));
     }
-    let Sight { outlook, kubelet, is_ready, trouble, .. } = with_watch(None, |mut watch| Ok(watch.look_closely()))?;
+    let Sight { outlook, kubelet, readiness, trouble, .. } = with_watch(None, |mut watch| Ok(watch.look_closely()))?;
     if let Some(trouble) = trouble {
         return Err(Error::Unable(format!("--local needs a machine that systemd runs: {trouble}")));
     }
     let mut report = outlook.report;
-    match (is_ready, report.verdict) {
-        (true, Verdict::Undetermined | Verdict::Fail) if !outlook.outlasts_ready => probes::pass(&mut report),
-        (false, Verdict::Pass) => probes::doubt(&mut report),
+    match (readiness, report.verdict) {
+        (Readiness::Ready, Verdict::Undetermined | Verdict::Fail) if !outlook.outlasts_ready => {
+            probes::pass(&mut report);
+        }
+        (Readiness::NotReady, Verdict::Pass) => probes::doubt(&mut report),
         _ => {}
     }
     let server = kubelet.filter(|kubelet| !kubelet.has_proxy()).as_ref().and_then(Kubelet::kubeconfig);

@@ -8,7 +8,8 @@ use nodejoin_logs::{Follower, Investigation, Outlook, Rules};
 use crate::Error;
 use crate::decide::backoff::pause;
 use crate::decide::jobs::Jobs;
-use crate::decide::units::Units;
+use crate::decide::readiness::{self, Logged, Readiness};
+use crate::decide::units::{Unit, Units};
 use crate::host::journal::{self, Journal};
 use crate::host::kubelet::Kubelet;
 use crate::host::{systemd, uptime};
@@ -41,7 +42,7 @@ pub(crate) struct Sight {
     pub(crate) kubelet: Option<Kubelet>,
     /// The units that systemd has given up on.
     pub(crate) given_up: Vec<String>,
-    pub(crate) is_ready: bool,
+    pub(crate) readiness: Readiness,
     /// Why a part of this is missing.
     pub(crate) trouble: Option<Error>,
 }
@@ -85,26 +86,39 @@ impl Watch<'_, '_> {
             journal::read_files(&mut self.files);
         }
         let outlook = self.follower.outlook(&self.files);
-        let kubelet = units.as_ref().ok().and_then(|units| units.kubelet()?.main_pid).map(Kubelet::of);
+        let unit = units.as_ref().ok().and_then(Units::kubelet);
+        let kubelet = unit.and_then(|unit| unit.main_pid).map(Kubelet::of);
         // Without the journal, a stopped unit cannot be told from a dead one.
         let given_up = units.iter().filter(|_| journal.is_ok()).flat_map(|units| units.given_up(&self.jobs));
         let given_up = given_up.map(str::to_owned).collect();
-        let is_ready = self.is_ready(&outlook, kubelet.as_ref());
-        Sight { outlook, kubelet, given_up, is_ready, trouble: units.err().or(journal.err()) }
+        let readiness = if unit.is_some_and(Unit::is_down) {
+            Readiness::NotReady
+        } else {
+            self.readiness(&outlook, kubelet.as_ref())
+        };
+        Sight { outlook, kubelet, given_up, readiness, trouble: units.err().or(journal.err()) }
     }
 
-    /// The API server decides. The kubelet's log stands in only if that gives no answer.
-    fn is_ready(&mut self, outlook: &Outlook, kubelet: Option<&Kubelet>) -> bool {
-        let (now, is_logged) = (uptime(), outlook.report.verdict == Verdict::Pass);
-        self.logged_ready_since = self.logged_ready_since.or(Some(now)).filter(|_| is_logged);
+    /// Unknown while it is not yet time to ask again.
+    fn readiness(&mut self, outlook: &Outlook, kubelet: Option<&Kubelet>) -> Readiness {
+        let logged = match outlook.report.verdict {
+            Verdict::Pass => Logged::Ready,
+            _ if outlook.is_registered() => Logged::Registered,
+            _ => Logged::Unregistered,
+        };
+        let now = uptime();
+        self.logged_ready_since = self.logged_ready_since.or(Some(now)).filter(|_| logged == Logged::Ready);
         let interval = match self.logged_ready_since {
             Some(since) if since == now => Duration::ZERO,
             Some(since) => pause(now.saturating_sub(since), fastrand::f64()),
-            None if outlook.is_registered() => ASK_REGISTERED_EVERY,
+            None if logged == Logged::Registered => ASK_REGISTERED_EVERY,
             None => ASK_UNREGISTERED_EVERY,
         };
-        let answer = || kubelet?.is_ready(outlook.node_name.as_deref());
-        is_due(&mut self.asked, interval) && answer().unwrap_or(is_logged)
+        if !is_due(&mut self.asked, interval) {
+            return Readiness::Unknown;
+        }
+        let name = outlook.node_name.as_deref();
+        readiness::judge(kubelet.and_then(|kubelet| kubelet.standing(name)), logged, name.is_some())
     }
 }
 

@@ -51,7 +51,7 @@ impl KubeOptions {
         Client::try_from(config).map_err(|error| unusable(&error))
     }
 
-    async fn config(&self, endpoint: Option<&str>, timeout: Duration) -> Result<Config, Error> {
+    pub(crate) async fn config(&self, endpoint: Option<&str>, timeout: Duration) -> Result<Config, Error> {
         let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
         let mut config = match file {
             Ok(file) => {

@@ -17,6 +17,8 @@ const FAILED: &str = "d9b373ed55a64feb8242e02dbe79a49c";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Job {
     Start,
+    /// Its start failed, or it crashed. `reset-failed` wipes that from its state, but not from the journal.
+    Failed,
     /// A unit that it requires failed to start, or one that it is bound to crashed.
     DependencyFailed,
     Stop,
@@ -49,15 +51,19 @@ impl Jobs {
         let Some(entry) = serde_json::from_slice::<Entry>(line).ok().filter(|entry| entry.pid == "1") else { return };
         let job = match (entry.message_id.as_str(), entry.job_result.as_deref()) {
             (START_FAILED, Some("dependency")) => Job::DependencyFailed,
-            (STARTING | STARTED | START_FAILED, _) => Job::Start,
+            (START_FAILED, _) => Job::Failed,
+            (STARTING | STARTED, _) => Job::Start,
             (STOPPING | STOPPED, _) => Job::Stop,
             (FAILED, _) => {
+                if let Some(job @ Job::Start) = self.last.get_mut(&entry.unit) {
+                    *job = Job::Failed;
+                }
                 self.down.insert(entry.unit);
                 return;
             }
             _ => return,
         };
-        if job == Job::Start {
+        if matches!(job, Job::Start | Job::Failed) {
             self.down.remove(&entry.unit);
         } else if job == Job::Stop && self.last.get(&entry.unit) != Some(&Job::Stop) {
             self.down_at_stop.insert(entry.unit.clone(), self.down.clone());
@@ -94,7 +100,10 @@ mod tests {
         assert_eq!(after(1, STOPPED, r#","JOB_RESULT":"done""#), Some(Job::Stop));
         assert_eq!(after(900, STARTING, ""), Some(Job::Stop));
         assert_eq!(after(1, START_FAILED, r#","RESULT":"dependency""#), Some(Job::DependencyFailed));
-        assert_eq!(after(1, START_FAILED, r#","RESULT":"timeout""#), Some(Job::Start));
+        assert_eq!(after(1, START_FAILED, r#","RESULT":"timeout""#), Some(Job::Failed));
+        assert_eq!(after(1, STARTED, ""), Some(Job::Start));
+        assert_eq!(after(1, FAILED, ""), Some(Job::Failed));
+        assert_eq!([after(1, STOPPING, ""), after(1, FAILED, "")], [Some(Job::Stop); 2]);
     }
 
     #[test]

@@ -4,5 +4,6 @@ pub(crate) mod alarm;
 pub(crate) mod backoff;
 pub(crate) mod jobs;
 pub(crate) mod probes;
+pub(crate) mod readiness;
 pub(crate) mod revival;
 pub(crate) mod units;

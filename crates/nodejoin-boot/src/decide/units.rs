@@ -8,6 +8,8 @@ use super::jobs::{Job, Jobs};
 pub(crate) const PROPERTIES: &str =
     "Id,LoadState,ActiveState,Result,Job,MainPID,ExecMainExitTimestampMonotonic,Requires,Requisite,BindsTo,Wants";
 
+const CLOUD_INIT: [&str; 3] = ["cloud-init", "cloud-config.", "cloud-final."];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Unit {
     pub(crate) name: String,
@@ -19,7 +21,10 @@ pub(crate) struct Unit {
     pub(crate) has_succeeded: bool,
     pub(crate) main_pid: Option<u32>,
     has_job: bool,
+    /// All that its start also starts.
     dependencies: Vec<String>,
+    /// Those without which it cannot start.
+    requirements: Vec<String>,
     bound_to: Vec<String>,
 }
 
@@ -32,8 +37,7 @@ impl Unit {
         let (name, state) = (get("Id"), get("ActiveState"));
         // What a target merely wants is the rest of the machine.
         let wants = if kind(name) == "target" { "" } else { get("Wants") };
-        let dependencies = [get("Requires"), get("Requisite"), get("BindsTo"), wants];
-        let dependencies = dependencies.into_iter().flat_map(str::split_whitespace).map(unquoted);
+        let requirements = [get("Requires"), get("Requisite"), get("BindsTo")].map(names).concat();
         Self {
             name: name.to_owned(),
             is_loaded: get("LoadState") == "loaded",
@@ -42,15 +46,20 @@ impl Unit {
                 || (state == "inactive" && get("Result") == "success" && is_set("ExecMainExitTimestampMonotonic")),
             main_pid: get("MainPID").parse().ok().filter(|pid| *pid != 0),
             has_job: is_set("Job"),
-            dependencies: dependencies.filter(|name| !matches!(kind(name), "slice" | "device")).collect(),
-            bound_to: get("BindsTo").split_whitespace().map(unquoted).collect(),
+            dependencies: [requirements.clone(), names(wants)].concat(),
+            requirements,
+            bound_to: names(get("BindsTo")),
         }
+    }
+
+    pub(crate) fn is_down(&self) -> bool {
+        self.state != "active" && self.main_pid.is_none()
     }
 
     fn is_given_up(&self, jobs: &Jobs) -> bool {
         let is_dead = match self.state.as_str() {
             "failed" => true,
-            "inactive" => jobs.last(&self.name, &self.bound_to) == Some(Job::DependencyFailed),
+            "inactive" => matches!(self.last_job(jobs), Some(Job::Failed | Job::DependencyFailed)),
             _ => false,
         };
         is_dead && self.is_loaded && !self.has_job
@@ -58,8 +67,21 @@ impl Unit {
 
     /// A unit that is stopped may end up failed, so the job decides.
     fn was_stopped(&self, jobs: &Jobs) -> bool {
-        jobs.last(&self.name, &self.bound_to) == Some(Job::Stop) && self.state != "active"
+        self.last_job(jobs) == Some(Job::Stop) && self.state != "active"
     }
+
+    fn last_job(&self, jobs: &Jobs) -> Option<Job> {
+        jobs.last(&self.name, &self.bound_to)
+    }
+
+    /// cloud-init runs user data once. Started again, it would skip what failed and succeed.
+    fn is_failed_user_data(&self, jobs: &Jobs) -> bool {
+        CLOUD_INIT.iter().any(|start| self.name.starts_with(start)) && self.is_given_up(jobs)
+    }
+}
+
+fn names(list: &str) -> Vec<String> {
+    list.split_whitespace().map(unquoted).filter(|name| !matches!(kind(name), "slice" | "device")).collect()
 }
 
 /// Newer systemd quotes a name that has a backslash.
@@ -95,23 +117,40 @@ impl Units {
         Ok(Self { kubelets: kubelets.to_vec(), all })
     }
 
+    /// Of several, one that runs.
     pub(crate) fn kubelet(&self) -> Option<&Unit> {
-        self.kubelets.iter().filter_map(|name| self.all.get(name)).find(|unit| unit.is_loaded)
+        let units = self.kubelets.iter().filter_map(|name| self.all.get(name));
+        units.filter(|unit| unit.is_loaded).min_by_key(|unit| unit.is_down())
     }
 
     /// The units that nothing will start again, though nobody meant them to stay down.
     pub(crate) fn given_up(&self, jobs: &Jobs) -> BTreeSet<&str> {
-        // Starting a unit starts all that it depends on, so one stopped unit among those is reason to leave it.
-        let is_left_alone = |unit| self.with_dependencies(unit).any(|unit| unit.was_stopped(jobs));
+        // Starting a unit starts all that it depends on, so one such unit among those is reason to leave it.
+        let must_stay_down = |unit: &Unit| unit.was_stopped(jobs) || unit.is_failed_user_data(jobs);
+        let is_left_alone = |unit| self.with_dependencies(unit).any(must_stay_down) || self.must_wait(unit, jobs);
         let on_path = self.kubelet().into_iter().flat_map(|kubelet| self.with_dependencies(kubelet));
         on_path.filter(|unit| unit.is_given_up(jobs) && !is_left_alone(unit)).map(|unit| unit.name.as_str()).collect()
     }
 
+    /// Each start runs again the one-shots that do not stay active. So a unit with such a one waits for what failed it.
+    fn must_wait(&self, unit: &Unit, jobs: &Jobs) -> bool {
+        let is_bystander = |unit: &Unit| unit.last_job(jobs) == Some(Job::DependencyFailed);
+        let is_not_up_yet = |unit: &Unit| unit.has_job || (unit.is_given_up(jobs) && !is_bystander(unit));
+        is_bystander(unit)
+            && self.with_dependencies(unit).skip(1).any(|unit| unit.has_succeeded && unit.is_down())
+            && self.closure(unit, |unit| &unit.requirements).any(is_not_up_yet)
+    }
+
     fn with_dependencies<'u>(&'u self, unit: &'u Unit) -> impl Iterator<Item = &'u Unit> {
+        self.closure(unit, |unit| &unit.dependencies)
+    }
+
+    /// `unit`, and then all that `next` leads to.
+    fn closure<'u>(&'u self, unit: &'u Unit, next: fn(&Unit) -> &[String]) -> impl Iterator<Item = &'u Unit> {
         let (mut pending, mut seen) = (vec![unit], BTreeSet::from([&unit.name]));
         std::iter::from_fn(move || {
             let unit = pending.pop()?;
-            let dependencies = unit.dependencies.iter().filter_map(|name| self.all.get(name));
+            let dependencies = next(unit).iter().filter_map(|name| self.all.get(name));
             pending.extend(dependencies.filter(|dependency| seen.insert(&dependency.name)));
             Some(unit)
         })

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nodejoin_cloud::own;
+use nodejoin_cloud::own::{Credentials, Standing};
 
 use super::within;
 
@@ -13,16 +13,20 @@ const ANSWER: Duration = Duration::from_secs(10);
 
 pub(crate) struct Kubelet {
     arguments: Vec<String>,
-    environment: Vec<String>,
+    environment: Vec<(String, String)>,
 }
 
 impl Kubelet {
     pub(crate) fn of(pid: u32) -> Self {
-        let strings = |file| {
+        let strings = |file| -> Vec<String> {
             let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
             String::from_utf8_lossy(&bytes).split('\0').map(str::to_owned).collect()
         };
-        Self { arguments: strings("cmdline"), environment: strings("environ") }
+        let variable = |text: String| text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Self {
+            arguments: strings("cmdline"),
+            environment: strings("environ").into_iter().filter_map(variable).collect(),
+        }
     }
 
     /// The last value counts, as it does for the kubelet.
@@ -41,17 +45,17 @@ impl Kubelet {
     }
 
     pub(crate) fn has_proxy(&self) -> bool {
-        let mut variables = self.environment.iter().filter_map(|variable| variable.split_once('='));
-        variables.any(|(name, value)| name.eq_ignore_ascii_case("https_proxy") && !value.is_empty())
+        self.environment.iter().any(|(name, value)| name.eq_ignore_ascii_case("https_proxy") && !value.is_empty())
     }
 
-    /// Asks with the kubelet's credentials. `None` if there is no answer about that node.
-    pub(crate) fn is_ready(&self, logged_name: Option<&str>) -> Option<bool> {
+    /// Asks with the kubelet's credentials. `None` if there is no answer.
+    pub(crate) fn standing(&self, logged_name: Option<&str>) -> Option<Standing> {
         let kernel = |file| Some(fs::read_to_string(format!("/proc/sys/kernel/{file}")).ok()?.trim().to_owned());
         let name = logged_name.or(self.flag("--hostname-override")).map(str::to_owned);
         let name = name.or_else(|| kernel("hostname"))?.to_lowercase();
-        let (kubeconfig, boot) = (self.kubeconfig()?, kernel("random/boot_id")?);
-        within(ANSWER, move || own::is_ready(kubeconfig, &name, &boot, ANSWER))?
+        let credentials = Credentials { kubeconfig: self.kubeconfig()?, environment: self.environment.clone() };
+        let boot = kernel("random/boot_id")?;
+        within(ANSWER, move || credentials.standing(&name, &boot, ANSWER))?
     }
 }
 

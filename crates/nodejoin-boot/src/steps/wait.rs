@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Pace, Setback, persist};
 use crate::Error;
+use crate::decide::readiness::Readiness;
 use crate::host::{connect, resolve, systemd};
 use crate::watch::with_watch;
 
@@ -119,7 +120,7 @@ fn ready(kubelet_unit: Option<&str>, deadline: Duration) -> Result<(), Error> {
             // Only the cause's id: its message would be taken for evidence when this line is read back.
             let cause = sight.outlook.root.map(|(cause, _)| format!(" [{cause}]")).unwrap_or_default();
             let reason = sight.trouble.map_or(format!("{}{cause}", sight.outlook.stage()), |error| error.to_string());
-            if sight.is_ready { Ok(()) } else { Err(Setback::Passing(reason)) }
+            if sight.readiness == Readiness::Ready { Ok(()) } else { Err(Setback::Passing(reason)) }
         })
     })
 }

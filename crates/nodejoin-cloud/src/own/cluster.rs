@@ -4,23 +4,56 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node;
-use kube::Api;
 use kube::config::Kubeconfig;
+use kube::{Api, Client};
 use reqwest::Url;
 
 use crate::block_on;
 use crate::kubernetes::KubeOptions;
 
-/// Whether the Node is Ready in the boot that has this id. `None` if there is no answer, or no such Node.
-pub fn is_ready(kubeconfig: PathBuf, name: &str, boot_id: &str, limit: Duration) -> Option<bool> {
-    let ask = async {
-        let client = KubeOptions { kubeconfig: Some(kubeconfig), context: None }.connect(None, limit).await.ok()?;
-        let status = Api::<Node>::all(client).get(name).await.ok()?.status.unwrap_or_default();
-        // Until the kubelet first reports, a Node has the state of the last boot, or of the last machine of its name.
-        let is_current = status.node_info.is_some_and(|info| info.boot_id == boot_id);
-        Some(is_current && status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True"))
-    };
-    block_on(ask).ok()?
+/// What the API server says of a Node in one boot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// Its kubelet has reported so in this boot.
+    Ready,
+    /// It has not.
+    NotReady,
+    /// There is no Node of that name.
+    Absent,
+}
+
+/// What the kubelet reaches the API server with.
+pub struct Credentials {
+    /// Its kubeconfig.
+    pub kubeconfig: PathBuf,
+    /// Its variables, on which the program that signs its tokens may count.
+    pub environment: Vec<(String, String)>,
+}
+
+impl Credentials {
+    /// `None` if there is no answer.
+    pub fn standing(self, name: &str, boot_id: &str, limit: Duration) -> Option<Standing> {
+        let ask = async {
+            let node = Api::<Node>::all(self.connect(limit).await?).get_opt(name).await.ok()?;
+            let Some(status) = node.map(|node| node.status.unwrap_or_default()) else { return Some(Standing::Absent) };
+            // Until the kubelet first reports, a Node has the state of the last boot, or of the last machine of its name.
+            let is_current = status.node_info.is_some_and(|info| info.boot_id == boot_id);
+            let is_ready = status.conditions.iter().flatten().any(|it| it.type_ == "Ready" && it.status == "True");
+            Some(if is_current && is_ready { Standing::Ready } else { Standing::NotReady })
+        };
+        block_on(ask).ok()?
+    }
+
+    async fn connect(self, limit: Duration) -> Option<Client> {
+        let options = KubeOptions { kubeconfig: Some(self.kubeconfig), context: None };
+        let mut config = options.config(None, limit).await.ok()?;
+        if let Some(plugin) = &mut config.auth_info.exec {
+            let variable = |(name, value)| [("name".to_owned(), name), ("value".to_owned(), value)].into();
+            // The kubeconfig's own come last, and so win.
+            plugin.env.get_or_insert_default().splice(..0, self.environment.into_iter().map(variable));
+        }
+        Client::try_from(config).ok()
+    }
 }
 
 /// Where a kubeconfig's API server is.

@@ -6,5 +6,5 @@
 mod cluster;
 mod instance;
 
-pub use cluster::{ApiServer, is_ready};
+pub use cluster::{ApiServer, Credentials, Standing};
 pub use instance::{Error, Listener, decrypt, instance_id, report};

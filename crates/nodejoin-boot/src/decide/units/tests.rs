@@ -35,6 +35,11 @@ fn a_kubelet_that_nobody_started_is_the_bootstraps_to_start() {
 }
 
 #[test]
+fn no_second_kubelet_is_started_beside_one_that_runs() {
+    assert!(given_up(&["snap.service|failed", "kubelet.service|active"], []).is_empty());
+}
+
+#[test]
 fn what_systemd_is_still_trying_is_left_to_it() {
     for kubelet in ["activating", "deactivating", "inactive|Job=12", "failed|Job=12"] {
         assert!(given_up(&[&format!("kubelet.service|{kubelet}")], [LEFT_DEAD]).is_empty(), "{kubelet}");
@@ -57,6 +62,33 @@ fn nothing_is_revived_that_would_pull_a_stopped_unit_up() {
         "keys.service|failed",
     ];
     assert_eq!(given_up(&machine, [LEFT_DEAD, ("containerd.service", Job::Stop)]), ["keys.service"]);
+}
+
+#[test]
+fn a_unit_is_still_given_up_once_its_failure_is_reset() {
+    assert_eq!(given_up(&["kubelet.service|inactive"], [("kubelet.service", Job::Failed)]), ["kubelet.service"]);
+}
+
+#[test]
+fn failed_user_data_is_not_turned_into_a_success() {
+    let machine = ["kubelet.service|inactive|Requires=cloud-final.service", "cloud-final.service|failed"];
+    assert!(given_up(&machine, [LEFT_DEAD]).is_empty());
+}
+
+#[test]
+fn a_finished_one_shot_is_not_run_again_with_each_try_of_another() {
+    let revived = |step: &str| {
+        let machine = [
+            "kubelet.service|inactive|Requires=format.service step.service|Wants=extra.service",
+            "format.service|inactive|Result=success|ExecMainExitTimestampMonotonic=12",
+            "extra.service|failed",
+            &format!("step.service|{step}"),
+        ];
+        given_up(&machine, [LEFT_DEAD])
+    };
+    assert_eq!(revived("failed"), ["extra.service", "step.service"]);
+    assert_eq!(revived("activating|Job=3"), ["extra.service"]);
+    assert_eq!(revived("active"), ["extra.service", "kubelet.service"]);
 }
 
 #[test]
