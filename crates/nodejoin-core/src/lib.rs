@@ -19,6 +19,6 @@ pub use partition::Partition;
 pub use picture::{ContextLine, Event, EventKind, EventTime};
 pub use platform::Platform;
 pub use report::{Evidence, Finding, Node, Passage, Remark, Report, Role, Subject, SubjectKind, Verdict};
-pub use secrets::{REDACTED, redact, redact_encoded};
+pub use secrets::{LogLine, REDACTED, redact, redact_encoded, redact_passage};
 pub use stage::{Progress, Stage};
 pub use text::Text;

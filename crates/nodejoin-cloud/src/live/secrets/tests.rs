@@ -32,10 +32,18 @@ fn a_script_loses_its_secrets_and_keeps_its_commands() {
 TOKEN=$(curl -X PUT http://imds/token)
 SECRET="$(cat /a)" PASSWORD="${GIVEN:-hunter2}" API_KEY=${1:-hunter2} TOKEN=${TOKEN:-$(cat /b)}
 PASSWORD=$(echo hunter2 | base64 -d)
+PASSWORD=hunter2;systemctl start a; PASSWORD=hunter2&&/bin/a; sh -c 'TOKEN=hunter2 a b'
+curl -u 'bob:hunter2' http://bob:hunter2@a/b --token "$(cat /a)"
 printf "a\n" > /etc/kubernetes/kubelet/config
 /etc/eks/bootstrap.sh lab
 "#;
     assert_eq!(in_script(script), without_secret(script));
+}
+
+#[test]
+fn a_secret_of_many_words_becomes_one_hole() {
+    let script = |secret: &str| format!("export 'DB_PASSWORD={secret}' A=b\nPASSWORD='{secret}' /bin/a\n");
+    assert_eq!(in_script(&script(r"it'\''s a,b&c")), script(UNKNOWN));
 }
 
 #[test]

@@ -1,20 +1,35 @@
 //! What a secret looks like.
 
+mod named;
+mod passage;
+mod url;
+mod value;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub use self::passage::{LogLine, redact_passage};
+
 /// What stands in for a secret.
 pub const REDACTED: &str = "[redacted]";
 
+/// Quotes come escaped to any depth in nested error messages.
+const QUOTE: &str = r#"\\*["']"#;
+/// The ends of names whose values are secrets.
+const PASSWORD: &str = "(?i-u:password(?:_?hash)?|passwd|passphrase|_pass|_pwd|_pat|licen[cs]e[_-]?key|auth[_-]?key|\
+    dockerconfigjson|secret[_-]?(?:(?:access[_-]?)?key(?:_base)?|string|binary)|client[_-]?secret|\
+    (?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
+/// The ends of such names that are also words of prose.
+const TOKEN: &str = "(?i-u:token|secret|signature|credential|activation[_-]?code)";
+
 /// Each pattern's first group is the context to keep; so is `after`. The rest of its match is a secret.
 static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    // Quotes come escaped to any depth in nested error messages.
-    let quote = r#"\\*["']"#;
+    let (quote, token) = (QUOTE, TOKEN);
     let bare = r#"[^\s"'\\,;&\[][^\s"'\\,;&]*"#;
-    let password = r"(?i:password(?:_?hash)?|passwd|passphrase|_pass|_pwd|licen[cs]e[_-]?key|auth[_-]?key|dockerconfigjson|secret[_-]?(?:access[_-]?)?key|client[_-]?secret|(?:session|security|auth|access)[_-]?token|api[_-]?key|private[_-]?key|key-data|certificate[_-]?key)";
-    let token = r"(?i:token|secret|signature|credential|activation[_-]?code)";
-    let name = format!("(?:{password}|{token})");
+    // A command's argument, without the quote that closes it.
+    let argument = r#"\S*[^\s"'\\;]"#;
+    let name = format!("(?:{PASSWORD}|{TOKEN})");
     let base64 = "[A-Za-z0-9+/]";
     // Formatters align values with any number of blanks.
     let is = r"[ \t]*[:=][ \t]*";
@@ -24,12 +39,16 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"((?:^|[^a-z0-9.]|\\[nt])[a-z0-9]{6}\.)[a-z0-9]{16}(?-u:\b)".to_owned(),
         r"(k8s-aws-v1\.)[A-Za-z0-9_=-]+".to_owned(),
         r"()eyJ[A-Za-z0-9_-]{8,}(?:\.[A-Za-z0-9_=-]*){0,2}".to_owned(),
-        r"()(?:AKIA|ASIA)[A-Z0-9]{16}".to_owned(),
+        // As text or CSV, the CLI prints a key's id, expiry, secret and session token in a row, with no names.
+        format!(r"()(?:AKIA|ASIA)[A-Z0-9]{{16}}(?:(?:[ \t,]|#011|20[0-9-]+T[0-9:Z+]+)+{base64}{{20,}}=*)*"),
+        // How session tokens start.
+        format!(r"()(?:IQoJb3JpZ2lu|F[Qw]oGZXIvYXdz){base64}+=*"),
         r"()(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|tskey-|hvs\.|dckr_pat_)[A-Za-z0-9_-]{16,}".to_owned(),
         format!(r"((?i:authorization)(?:{quote})?[:=] ?\[?(?:{quote})?(?i:basic|bearer|token|x-aws-sts) +){bare}"),
         r"((?i:bearer) +)[A-Za-z0-9._~+/=-]{12,}".to_owned(),
-        r"(://[^/\s:@]*:)[^/\s]+(?<after>@)".to_owned(),
-        format!(r"((?i:proxy)(?:{quote})?{is}[^\s:/@]+:)[^\s/]+(?<after>@)"),
+        // Go takes a password up to its first `/` for a port, and repeats it.
+        format!(r"(\[redacted\]@\S* invalid port {quote}:)[^\s\x22\\]+"),
+        format!(r"((?i:proxy)(?:{quote})?{is}[^\s:/@]+:)(?:[^\s/0-9][^\s\x22]*|[^\s/]+)(?<after>@)"),
         r"(https?://)[A-Za-z0-9_-]{16,}(?<after>@)".to_owned(),
         r"(hooks\.slack\.com/[a-z]+/|/api/webhooks/)[A-Za-z0-9/_-]+".to_owned(),
         // "-----BEGIN", in base64.
@@ -37,25 +56,19 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"({quote}auth{quote}: ?{quote})[A-Za-z0-9+/=]+"),
         format!(r"((?:^|\s)auth ?= ?(?:{quote})?)[A-Za-z0-9+/=]{{12,}}"),
         format!(r"((?i:aws_secret_access_key|aws_session_token) +(?:{quote})?)[A-Za-z0-9+/=]{{20,}}"),
-        r"((?: -u| --user|--creds)[ =][^\s:]+:)\S+".to_owned(),
-        r"(login (?:\S+ ){0,4}?-p )\S+".to_owned(),
+        format!(r"((?: -u| --user| --proxy-user|--creds|curl(?: \S+)*? -[A-Za-z]+u)[ =][^\s:]+:){argument}"),
+        format!(
+            r#"((?:login (?:\S+ ){{0,4}}?-p |sshpass -p ?|mysql(?:dump|admin)? (?:[^\s;&|]+ )*?-p|ConvertTo-SecureString (?:-[A-Za-z]+ )*)(?:{quote})?)(?:[^\s"'\\-]{argument}|[^\s"'\\-])"#
+        ),
+        format!(r"(echo +(?:{quote})?[a-z0-9_-]+:)[^\n]*?(?<after>(?:{quote})? *\| *(?:sudo )?chpasswd)"),
         // A shell's default, as in `${TOKEN:-value}` and `TOKEN=${1:-value}`.
         format!(
             r"((?:\$\{{(?-u:\w)*{name}|{name}\S?=(?:{quote})?\$\{{(?-u:\w)+):?[-=](?:{quote})?)[^}}$`\x22'\\\[\n][^}}\x22'\\\n]*"
         ),
         // A value that is only dressed up, as in `TOKEN=$(echo dmFsdWU= | base64 -d)`.
         format!(r"({name}\S?=(?:{quote})?(?:\$\(|`)echo +(?:-n +)?(?:{quote})?)[^\s$`\x22'\\\[|)-][^\s`\x22'\\|)]*"),
-        format!(r#"({name}(?:{quote})?{is}\\*")(?:\\*[^"\\])+"#),
-        format!(r"({name}(?:{quote})?{is}\\*')(?:\\*[^'\\])+"),
-        // As in `DB_PASSWORD_PROD=`. A path or a variable only says where the secret is.
-        format!(r"((?:PASSWORD|PASSWD|SECRET|TOKEN|API_KEY)(?:_[A-Z0-9]+)+=(?:{quote})?)[^\s\x22'\\\[/$`][^\s\x22'\\]*"),
         // A .netrc, on one line or several.
         r"((?:machine|login) +\S+(?:\s|\\n)+password +|(?m:^)[ \t]*password +)[^\s\x22'\\=:]+(?<after>(?m:[ \t]*\r?$)|[\x22'\\]| +(?:login|machine) )".to_owned(),
-        format!(r"({name}=){bare}"),
-        // The `:-` of a default is no assignment.
-        format!(r"({password}(?:[ \t]*=[ \t]*|[ \t]*:[ \t]+|[ \t]+:)){bare}"),
-        format!(r"({password}:)(?:[-=]?[^\s\x22'\\,;&\[$}}=-]|[$}}]|[-=]{{2}})[^\s\x22'\\,;&]*"),
-        format!(r"(--[a-z-]*(?:{password}|token) +(?:{quote})?)[^\s\x22'\\\[`-][^\s\x22'\\]*"),
         // "token: " also leads into prose ("failed to verify token: arn ..."), whose words are shorter.
         format!(
             r"({token}[ \t]*[:=][ \t]+)(?:[A-Za-z0-9._~+/=-]{{20,}}|[A-Za-z._~+/=-]*[0-9][A-Za-z0-9._~+/=-]{{5,}})"
@@ -72,9 +85,10 @@ static SECRETS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Replaces the tokens, keys and passwords in `raw`.
 pub fn redact(raw: &str) -> String {
     let replacement = format!("${{1}}{REDACTED}${{after}}");
-    SECRETS.iter().fold(raw.to_owned(), |text, secret| {
+    let shapeless = SECRETS.iter().fold(url::redact(raw), |text, secret| {
         if secret.is_match(&text) { secret.replace_all(&text, &replacement).into_owned() } else { text }
-    })
+    });
+    named::redact(&shapeless)
 }
 
 /// How user data starts in base64: `#!/`, `#cloud`, gzip, `MIME-V`, `Content-T`, `[settings`, `<power`, `apiVersio`,
@@ -146,6 +160,79 @@ mod tests {
         ] {
             assert_eq!(redact(raw), safe);
             assert_eq!(redact(safe), safe, "redacting twice changes nothing");
+        }
+    }
+
+    /// Each line has its secrets between `«` and `»`.
+    #[track_caller]
+    fn assert_redacts(lines: &[&str]) {
+        let planted = Regex::new("«([^»]*)»").unwrap();
+        let pairs = lines.iter().map(|line| (planted.replace_all(line, "$1"), planted.replace_all(line, REDACTED)));
+        let wrong: Vec<_> = pairs
+            .flat_map(|(raw, safe)| [redact(&raw), redact(&safe)].into_iter().filter(move |shown| *shown != safe))
+            .collect();
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn a_urls_password_may_hold_any_character() {
+        assert_redacts(&[
+            "http://bob:«ab/cd»@proxy http://bob:«ab#cd»@proxy:3128 http://bob:«/a@b/c»@proxy/d",
+            "http://bob:«12/cd»@proxy:3128 http://bob@corp:«ab»@proxy https_proxy=bob:«ab/cd»@proxy",
+            "https://bob:«ab»@host/a@sha256:0a https://x-access-token:«ab»@github.com/a@v1",
+            r#"parse \"http://bob:«ab/cd»@proxy:3128\": invalid port \":«ab»\" after host"#,
+            "https://host:443/a@sha256:0a https://host:443/@scope/a http://[fd00::1]:80/a@b",
+            r#"http://a:80,http://bob:«ab»@b {"url":"http://a:80/b","user":"c@d"}"#,
+        ]);
+    }
+
+    #[test]
+    fn a_value_is_replaced_to_the_end_of_its_word_or_quote() {
+        assert_redacts(&[
+            "DB_PASSWORD=«x7,a» DB_PASSWORD=«x7&a(9» DB_PASSWORD=«x7;A» password: «a,b» password=«[a]» next",
+            r#"PASSWORD=«a\ b\$c» PASSWORD=«a"b c"d» PASSWORD=«ä'ö» next"#,
+            r"+ export 'DB_PASSWORD=«correct horse»' 'A_TOKEN=«it'\''s a&b»' next",
+            r#"Environment="DB_PASSWORD=«correct horse»" "ARGS=--v=2""#,
+            r"PASSWORD=$'«a\n»' PASSWORD='«it'\''s a»' password: '«it''s»' next",
+            r#"password = "«ab"cd»""#,
+            r#"password = """«a "b" c»""" --password "«a b»" next"#,
+            r#""SecretString": "«{\"pw\":\"a\"}»", "Name": "b""#,
+            r##"#033[34m"password"#033[0m: #033[32m"«a»"#033[0m"##,
+        ]);
+    }
+
+    #[test]
+    fn what_follows_a_value_is_kept() {
+        assert_redacts(&[
+            "PASSWORD=«a»; b; PASSWORD=«a»&&b; PASSWORD=«a»;/bin/b; PASSWORD=«a»;systemctl start b",
+            "sh -c 'TOKEN=«a» b c' 'TOKEN=«a» /bin/b' '--token=«a» --v=2' 'TOKEN=«a» B=c'",
+            r#"msg="token=«a» has expired" error="with password=«a»" {"a":"TOKEN=«a»\nb"}"#,
+            "?token=«a»&b --labels=token=«a»,b=c Password=«a»;Host=b token=«a», then",
+            r#"read -p "Password: " a; curl -u 'bob:«a»' b; join --token $(cat /a)"#,
+            "echo TOKEN=«a»>>/etc/b; join --token «<a>» --v=2",
+            "password: |",
+        ]);
+    }
+
+    #[test]
+    fn secrets_are_found_in_lists_markup_and_commands() {
+        assert_redacts(&[
+            r#"['register', '--password', '«a»'] ["--token","«a»"] ["--token","--v"]"#,
+            r#"{"name":"DB_PASSWORD","value":"«a»"}"#,
+            "<Password>«a b»</Password> join --token=«a» with <token> here",
+            "secret_key_base: «a» db_password_prod: «a» GITHUB_PAT=«a» password_login: no SECRET_ARN=arn:aws:a",
+            "CREDENTIALS\t«ASIAIOSFODNN7EXAMPLE\t2026-01-01T00:00:00Z\twJalrXUtnFEMI/K7MDENG/bPxRfiCY\tIQoJb3JpZ2luX2VjEAAAAAA=»",
+            "curl -fsSLu bob:«a» https://b; mysql -u root -p«ab» -h db; mkdir -pv a",
+            r#"echo 'root:«a b»' | chpasswd; ConvertTo-SecureString "«ab»" -AsPlainText"#,
+        ]);
+    }
+
+    #[test]
+    fn a_line_may_end_anywhere() {
+        let line = r#"é 'A_TOKEN=é\é'\''é' password=\"é\\\"é\"é" --token $'é' <secret>é</a> ://é:é/é@é token="""é"#;
+        for (at, _) in line.char_indices() {
+            redact(&line[..at]);
+            redact(&line[at..]);
         }
     }
 
