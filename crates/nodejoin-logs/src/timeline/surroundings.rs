@@ -1,10 +1,11 @@
 //! Keeps the lines around each line that a report may cite. The input may be a pipe, so there is no second pass.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
 use memchr::memmem;
-use nodejoin_core::{ContextLine, Evidence, REDACTED, Text};
+use nodejoin_core::{ContextLine, Evidence, LogLine, REDACTED, Text, redact_passage};
 
 use super::Entry;
 use crate::read::Record;
@@ -12,6 +13,8 @@ use crate::rules::{Meaning, Step, UnitEvent};
 
 /// How many lines are kept on each side.
 const REACH: usize = 4;
+/// How many lines before those are kept unshown, since they may name a secret that follows.
+const LEAD: usize = 4;
 const LONGEST_LINE: usize = 600;
 /// Evidence that is first seen after this many has no lines around it.
 const MOST_WINDOWS: usize = 10_000;
@@ -22,9 +25,19 @@ const LONGEST_KEY: usize = 110;
 struct Kept {
     line: Option<u64>,
     text: Vec<u8>,
+    header_length: usize,
+}
+
+impl Kept {
+    /// The header, and the message with its indentation.
+    fn parts(&self) -> [Cow<'_, str>; 2] {
+        let header = self.text.get(..self.header_length).unwrap_or_default().trim_ascii_end();
+        [header, &self.text[header.len()..]].map(String::from_utf8_lossy)
+    }
 }
 
 struct Window {
+    /// Ends with the cited line.
     before: Vec<Kept>,
     after: Vec<Kept>,
 }
@@ -57,13 +70,14 @@ impl Surroundings {
     }
 
     pub(super) fn pass(&mut self, record: &Record<'_>) {
-        let reused = if self.recent.len() > REACH { self.recent.pop_front() } else { None };
-        let mut kept = Kept { line: record.line, ..reused.unwrap_or_default() };
+        let reused = if self.recent.len() > LEAD + REACH { self.recent.pop_front() } else { None };
+        let mut kept = Kept { line: record.line, header_length: 0, ..reused.unwrap_or_default() };
         kept.text.clear();
         if self.is_within_key(record.text) {
             kept.text.extend(REDACTED.as_bytes());
         } else {
             shorten(record.text, &mut kept.text);
+            kept.header_length = record.text.strip_suffix(record.message).map_or(0, <[u8]>::len);
         }
         for window in &mut self.windows[self.first_open..] {
             window.after.push(kept.clone());
@@ -78,8 +92,8 @@ impl Surroundings {
             Some(at) if memmem::rfind(&text[..at], b"-----BEGIN") > memmem::rfind(&text[..at], b"-----END") => {
                 LONGEST_KEY
             }
-            Some(_) => 0,
-            None => self.key_lines_left.saturating_sub(1),
+            Some(at) if memmem::rfind(&text[..at], b"-----END").is_some() => 0,
+            _ => self.key_lines_left.saturating_sub(1),
         };
         was_within
     }
@@ -91,7 +105,7 @@ impl Surroundings {
             || matches!(entry.observation.meaning(), Some(Meaning::Unit(what)) if !matches!(what, UnitEvent::Starting | UnitEvent::Started));
         if may_be_cited && self.windows.len() < MOST_WINDOWS {
             self.index.entry(citation(&entry.evidence)).or_insert_with(|| {
-                let before = self.recent.iter().rev().skip(1).rev().cloned().collect();
+                let before = self.recent.iter().cloned().collect();
                 self.windows.push(Window { before, after: Vec::new() });
                 self.windows.len() - 1
             });
@@ -101,13 +115,17 @@ impl Surroundings {
     /// Gives `evidence` its context, if that was kept.
     pub(crate) fn surround(&self, evidence: &mut Evidence) {
         let Some(window) = self.index.get(&citation(evidence)).map(|&at| &self.windows[at]) else { return };
-        let shown = |kept: &Kept| {
-            let text = Text::new(String::from_utf8_lossy(&kept.text).trim_end());
-            ContextLine { line: kept.line, text, is_cited: false }
+        let kept = || window.before.iter().chain(&window.after);
+        let parts: Vec<_> = kept().map(Kept::parts).collect();
+        let lines: Vec<_> = parts.iter().map(|[header, message]| LogLine { header, message }).collect();
+        let cited_at = window.before.len().saturating_sub(1);
+        let shown = |(at, (kept, safe)): (usize, (&Kept, String))| {
+            let is_cited = at == cited_at;
+            let text = if is_cited { evidence.text.clone() } else { Text::new(safe.trim_end()) };
+            ContextLine { line: if is_cited { evidence.line } else { kept.line }, text, is_cited }
         };
-        let cited = ContextLine { line: evidence.line, text: evidence.text.clone(), is_cited: true };
-        evidence.context =
-            window.before.iter().map(shown).chain([cited]).chain(window.after.iter().map(shown)).collect();
+        let passage = kept().zip(redact_passage(&lines)).enumerate();
+        evidence.context = passage.skip(cited_at.saturating_sub(REACH)).map(shown).collect();
     }
 }
 
@@ -136,6 +154,6 @@ mod tests {
         investigation.file("log", &mut log.as_bytes()).unwrap();
         let kept = investigation.surroundings.unwrap();
         let lines: Vec<_> = kept.windows.iter().map(|window| (window.before.len(), window.after.len())).collect();
-        assert_eq!((kept.recent.len(), lines), (REACH + 1, vec![(0, REACH)]));
+        assert_eq!((kept.recent.len(), lines), (LEAD + REACH + 1, vec![(1, REACH)]));
     }
 }

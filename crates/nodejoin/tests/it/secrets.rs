@@ -13,7 +13,7 @@ use crate::support::{Files, Outcome, UNAUTHORIZED, gzip, nodejoin, repository, r
 const MARK: &str = "qzqz";
 /// Secrets of several shapes, which no language among the inputs needs to quote.
 const SECRETS: &str = "password=qzqz1 abcdef.qzqz456789abcdef AKIAQZQZ56789ABCDEFG http://bob:qzqz2@proxy \
-    https_proxy=bob:qzqz3@proxy eyJqzqzqzqzqz";
+    https_proxy=bob:qzqz3@proxy http://bob:a/qzqz4@proxy DB_PASSWORD=a,qzqz5&qzqz6 eyJqzqzqzqzqz";
 
 /// Taken from the binary, so that a new format is tested without being named here.
 fn formats(command: &str) -> Vec<String> {
@@ -82,6 +82,24 @@ fn in_logs_of_every_form() {
         ("a console", json!({"InstanceId": "i-0123456789abcdef0", "Output": log}).to_string().into()),
     ] {
         assert_kept(kind, &one("log", bytes), &["why", "log"]);
+    }
+}
+
+#[test]
+fn across_the_lines_around_the_evidence() {
+    // A longer line with no header would be taken for an encoded console, and never shown.
+    let key = format!("MIIEpAIBAAKCAQEA0Z3VS5JJ{MARK}3xfn/ygWyF8PbnGy0AHB7");
+    for passage in [
+        &format!("{key}\n{key}\nqzqz==\n-----END RSA PRIVATE KEY-----"),
+        &format!("-----END RSA PRIVATE KEY-----\nqzqz==\n{key}\n-----BEGIN RSA PRIVATE KEY-----"),
+        "password: |\n  a qzqz\n  b qzqz\n  c qzqz\n  d qzqz\n  e qzqz",
+        "- name: DB_PASSWORD\n  value: qzqz",
+        "kubeadm join --certificate-key \\\n  qzqz",
+    ] {
+        for header in ["", "Jan  5 09:00:00 ip-10-0-1-67 cloud-init[69]: "] {
+            let lines: Vec<_> = passage.lines().map(|line| [header, line, "\n"].concat()).collect();
+            assert_kept(passage, &one("log", lines.concat() + UNAUTHORIZED), &["why", "log"]);
+        }
     }
 }
 
