@@ -155,6 +155,7 @@ mod tests {
 
     #[test]
     fn a_value_below_its_name_is_replaced() {
+        let planted = Regex::new("<([^>]*)>").unwrap();
         for passage in [
             "password: |\n  <a b>\n  <c d>\nuser: bob",
             "  token: >-\n    <a>\n  user: bob",
@@ -166,7 +167,6 @@ mod tests {
             "Set the following 'random' passwords\n<root:a>\n<bob:b>\nit failed",
             "<+ echo a>\n+ docker login --password-stdin host",
         ] {
-            let planted = Regex::new("<([^>]*)>").unwrap();
             assert_eq!(shown(&planted.replace_all(passage, "$1")), planted.replace_all(passage, REDACTED));
         }
         assert_eq!(shown("+ export 'TOKEN=a\nb c'\nd"), "+ export 'TOKEN=[redacted]\n[redacted]\nd");
