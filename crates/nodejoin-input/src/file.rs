@@ -1,7 +1,7 @@
 //! Configuration files, which unlike logs are read whole, and by several readers.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -51,23 +51,61 @@ impl File {
     }
 }
 
-/// The files that `paths` stand for, each once, in a fixed order. Hidden files and folders are left out.
+/// What some paths stand for.
+#[derive(Debug)]
+pub struct Listing {
+    /// Each once, in a fixed order. Hidden files and folders are left out.
+    pub files: Vec<File>,
+    /// The folders whose content lies below the limit of depth.
+    pub too_deep: Vec<PathBuf>,
+}
+
+/// The files of [`list`].
 pub fn files(paths: &[PathBuf]) -> Result<Vec<File>, Problem> {
-    let mut files = Vec::new();
+    list(paths).map(|listing| listing.files)
+}
+
+/// Lists the folders among `paths`, and takes the rest as they are.
+pub fn list(paths: &[PathBuf]) -> Result<Listing, Problem> {
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
     for path in paths {
-        let found = if !is_stdin(path) && path.is_dir() { in_folder(path) } else { named(path).map(|file| vec![file]) };
+        let is_folder = !is_stdin(path) && path.is_dir();
+        let found = if is_folder { in_folder(path, &mut folders) } else { named(path).map(|file| vec![file]) };
         files.extend(found.map_err(|error| Problem { name: path.to_string_lossy().into_owned(), error })?);
     }
+    Ok(Listing { files: each_once(files), too_deep: never_entered(folders) })
+}
+
+/// A file that several paths lead to has the least of its depths.
+fn each_once(mut files: Vec<File>) -> Vec<File> {
     files.sort_by_key(|file| file.depth > 0);
-    let mut seen = HashSet::new();
     // To systemd, a link in such a folder is a statement of its own, and no second name of a file.
     let is_dependency =
         |path: &Path| path.parent().and_then(Path::extension).is_some_and(|kind| kind == "requires" || kind == "wants");
     let identity = |path: &Path| {
         path.canonicalize().ok().filter(|_| !is_dependency(path) && !is_mask(path)).unwrap_or_else(|| path.into())
     };
-    files.retain(|file| seen.insert(identity(&file.path)));
-    Ok(files)
+    let (mut kept, mut positions) = (Vec::<File>::new(), HashMap::new());
+    for file in files {
+        let position = *positions.entry(identity(&file.path)).or_insert(kept.len());
+        match kept.get_mut(position) {
+            Some(earlier) if file.depth < earlier.depth => *earlier = file,
+            Some(_) => {}
+            None => kept.push(file),
+        }
+    }
+    kept
+}
+
+/// A folder at the limit of one path may be within that of another.
+fn never_entered(mut folders: Vec<DirEntry>) -> Vec<PathBuf> {
+    let is_filled = |folder: &Path| fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_some());
+    let mut seen = HashSet::new();
+    folders.sort_by_key(|folder| folder.depth() == MOST_DEPTH);
+    folders.retain(|folder| {
+        seen.insert(folder.path().canonicalize().ok()) && folder.depth() == MOST_DEPTH && is_filled(folder.path())
+    });
+    folders.into_iter().map(DirEntry::into_path).collect()
 }
 
 /// All of `stream`, unless that is more than `limit`.
@@ -89,7 +127,8 @@ fn named(path: &Path) -> io::Result<File> {
     Ok(File { path: path.to_owned(), depth: 0, piped })
 }
 
-fn in_folder(folder: &Path) -> io::Result<Vec<File>> {
+/// Adds the folders that it comes across to `folders`.
+fn in_folder(folder: &Path, folders: &mut Vec<DirEntry>) -> io::Result<Vec<File>> {
     let is_wanted = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
@@ -97,7 +136,9 @@ fn in_folder(folder: &Path) -> io::Result<Vec<File>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).max_depth(MOST_DEPTH).sort_by_file_name().into_iter().filter_entry(is_wanted) {
         let entry = entry?;
-        if entry.path().is_file() || is_mask(entry.path()) {
+        if entry.file_type().is_dir() {
+            folders.push(entry);
+        } else if entry.path().is_file() || is_mask(entry.path()) {
             files.push(File { depth: entry.depth(), path: entry.into_path(), piped: None });
         }
         if files.len() > MOST_FILES {

@@ -3,6 +3,7 @@
 //! Internal: the public interface of `nodejoin` is its command line and its formats.
 
 mod file;
+mod head;
 mod initramfs;
 mod limits;
 mod stream;
@@ -11,7 +12,8 @@ mod unpack;
 mod walk;
 mod zstd;
 
-pub use file::{File, files, read_within};
+pub use file::{File, Listing, files, list, read_within};
+pub use head::{FIRST_LINES, HEAD, leading_json};
 pub use initramfs::initramfs_names;
 pub use limits::{LimitExceeded, Limits};
 pub use stream::{as_text, peek, spool};

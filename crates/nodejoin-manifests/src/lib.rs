@@ -37,15 +37,7 @@ pub fn read<'i>(
     parameters: &[(String, String)],
     os: Option<&Image>,
 ) -> Result<Vec<Box<dyn Source + 'i>>, ReadError> {
-    let mut sources: Vec<Box<dyn Source>> = Vec::new();
-    // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
-    sources.extend(saved(inputs));
-    sources.extend(cloudformation::read(inputs, parameters)?);
-    sources.extend(kops::read(inputs)?);
-    sources.extend(cluster_api::read(inputs)?);
-    sources.extend(kube_aws::read(inputs)?);
-    sources.extend(eksctl::read(inputs)?);
-    sources.extend(karpenter::read(inputs)?);
+    let mut sources = of_clusters(inputs, parameters)?;
     // It claims its files now, but is judged last, when all the pools that may depend on it are known.
     let aws_auth = aws_auth::read(inputs)?;
     sources.extend(units::read(inputs)?);
@@ -55,6 +47,31 @@ pub fn read<'i>(
         Some(input) => Err(input.unrecognised()),
         None => Ok(sources),
     }
+}
+
+/// Whether `input` is some reader's, sound or not. User data does not count: a configuration has its own within it.
+pub fn is_configuration(input: &Input) -> bool {
+    let inputs = std::slice::from_ref(input);
+    let is_refused =
+        of_clusters(inputs, &[]).is_err() || aws_auth::read(inputs).is_err() || units::read(inputs).is_err();
+    is_refused || input.is_claimed()
+}
+
+/// The sources that describe clusters and their pools.
+fn of_clusters<'i>(
+    inputs: &'i [Input],
+    parameters: &[(String, String)],
+) -> Result<Vec<Box<dyn Source + 'i>>, ReadError> {
+    let mut sources: Vec<Box<dyn Source>> = Vec::new();
+    // Saved output comes first, so that where a configuration has the same thing, its version is the one found.
+    sources.extend(saved(inputs));
+    sources.extend(cloudformation::read(inputs, parameters)?);
+    sources.extend(kops::read(inputs)?);
+    sources.extend(cluster_api::read(inputs)?);
+    sources.extend(kube_aws::read(inputs)?);
+    sources.extend(eksctl::read(inputs)?);
+    sources.extend(karpenter::read(inputs)?);
+    Ok(sources)
 }
 
 fn saved(inputs: &[Input]) -> Option<Box<dyn Source>> {

@@ -74,3 +74,8 @@ pub(crate) fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
 pub(crate) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
     path.as_ref().extension().is_some_and(|found| extensions.iter().any(|extension| found == *extension))
 }
+
+/// Whether `path` is named as an earlier copy of a plan or a state.
+pub fn is_backup(path: &Path) -> bool {
+    has_extension(path, &["backup", "bak"])
+}

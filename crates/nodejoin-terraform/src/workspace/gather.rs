@@ -4,12 +4,13 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use nodejoin_input::File;
+use nodejoin_input::{File, HEAD};
 
 use super::binary::{self, BinaryPlan};
 use super::document::Document;
 use super::files::{self, MAX_DOCUMENT, Text};
 use super::format::{self, Content};
+use super::head::may_start_plan_or_state;
 use super::sources::{self, Sources};
 use super::{Problem, ReadError, Workspace};
 
@@ -51,15 +52,11 @@ impl Gathered {
             self.near_miss.get_or_insert(ReadError::new(&name, Problem::OnlySources));
             return Ok(true);
         }
-        if !is_named && (files::has_extension(path, &["backup", "bak"]) || name.ends_with(".tfvars.json")) {
+        if !is_named && (files::is_backup(path) || name.ends_with(".tfvars.json")) {
             return Ok(true);
         }
-        // A folder holds much else, so only a file whose name promises a plan or state must be readable.
-        let must_be_readable = is_named
-            || files::has_extension(path, &["json", "tfstate", "tfplan"])
-            || path.file_name().is_some_and(|name| name == "tfplan" || name == "plan.bin");
         match self.add(file) {
-            Err(error) if must_be_readable || matches!(error.problem, Problem::Errored) => Err(error),
+            Err(error) if must_be_readable(file) || matches!(error.problem, Problem::Errored) => Err(error),
             Ok(Some(Problem::Foreign)) | Err(_) => Ok(false),
             Ok(Some(problem)) if is_named => Err(ReadError::new(&name, problem)),
             Ok(Some(problem)) => {
@@ -118,6 +115,15 @@ impl Gathered {
         let documents = kept.into_iter().map(attach).collect::<Result<_, ReadError>>()?;
         Ok(Workspace { documents, near_miss: self.near_miss })
     }
+}
+
+/// A folder holds much else, so only a file that promises a plan or a state must be readable.
+fn must_be_readable(file: &File) -> bool {
+    let starts_as_one = || may_start_plan_or_state(&String::from_utf8_lossy(&file.head(HEAD)));
+    file.depth == 0
+        || files::has_extension(&file.path, &["tfstate", "tfplan"])
+        || file.path.file_name().is_some_and(|name| name == "tfplan" || name == "plan.bin")
+        || (files::has_extension(&file.path, &["json"]) && starts_as_one())
 }
 
 impl Found {

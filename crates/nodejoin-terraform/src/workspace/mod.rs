@@ -8,6 +8,7 @@ mod error;
 pub(crate) mod files;
 mod format;
 mod gather;
+mod head;
 mod plan;
 mod resource;
 mod sensitive;
@@ -18,9 +19,12 @@ use std::collections::BTreeSet;
 
 use document::Document;
 pub use error::{Problem, ReadError};
+pub use files::is_backup;
+pub use head::starts_as_plan_or_state;
 use nodejoin_input::File;
 pub(crate) use nodejoin_resources::Value;
 pub use resource::Resource;
+pub use sources::is_source;
 
 /// All the plans and states that were given.
 pub struct Workspace {

@@ -42,7 +42,8 @@ struct Installed {
     dir: PathBuf,
 }
 
-pub(super) fn is_source(path: impl AsRef<Path>) -> bool {
+/// Whether `path` is named as a file of a Terraform or OpenTofu module.
+pub fn is_source(path: impl AsRef<Path>) -> bool {
     let path = path.as_ref();
     let inner = if files::has_extension(path, &["json"]) { &path.with_extension("") } else { path };
     files::has_extension(inner, &["tf", "tofu"])

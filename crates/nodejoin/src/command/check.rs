@@ -5,25 +5,24 @@ use nodejoin_core::{Report, Text, Verdict};
 use nodejoin_diagnose::Account;
 use nodejoin_infra::Ignore;
 use nodejoin_infra::model::NetworkPlugin;
-use nodejoin_input::File;
 use nodejoin_manifests::Input;
 use nodejoin_resources::snapshot::Snapshot;
 use nodejoin_resources::{Inventory, Source};
 use nodejoin_terraform::Configuration;
-use nodejoin_terraform::workspace::Workspace;
 
+use super::contents::Contents;
 use super::fix::Mending;
 use super::root::Root;
 use crate::cli::{Check, FailOn, PluginSource, ReportFormat};
 use crate::config::Config;
 use crate::output::{self, Question};
 
+const NO_NODES: &str = "nothing to check: the input describes no nodes; `nodejoin check --help` lists what is read";
+
 /// All that the arguments name, read.
 struct Given {
     ignores: Vec<Ignore>,
-    snapshot: Option<Snapshot>,
-    workspace: Workspace,
-    inputs: Vec<Input>,
+    contents: Contents,
     root: Option<Root>,
 }
 
@@ -33,7 +32,7 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
     let mut report = judge(&given, arguments)?;
     let mending = (arguments.fix || arguments.diff).then(|| match &given.root {
         Some(root) => Mending::of_image(&root.image, &report),
-        None => Mending::of_inputs(&given.inputs, &report),
+        None => Mending::of_inputs(&given.contents.inputs, &report),
     });
     if let Some(mending) = mending.as_ref().filter(|_| arguments.fix) {
         mending.write()?;
@@ -50,21 +49,15 @@ pub(crate) fn run(arguments: &Check) -> anyhow::Result<ExitCode> {
 
 fn gather(arguments: &Check) -> anyhow::Result<Given> {
     let ignores = [Config::load(&arguments.config)?.ignores, arguments.ignore.clone()].concat();
-    let mut files = nodejoin_input::files(&arguments.inputs)?;
-    let snapshot = super::stored::take_snapshot(&mut files)?;
-    let workspace = Workspace::take(&mut files)?;
-    // Below a Terraform configuration lie its modules, whose templates mean nothing until they are filled in.
-    files.retain(|file| workspace.is_empty() || file.depth <= 1);
     Ok(Given {
         ignores,
-        snapshot,
-        workspace,
-        inputs: read(&files)?,
+        contents: Contents::read(&arguments.inputs)?,
         root: arguments.root.as_deref().map(Root::read).transpose()?,
     })
 }
 
-fn judge(given @ Given { snapshot, workspace, inputs, .. }: &Given, arguments: &Check) -> anyhow::Result<Report> {
+fn judge(given: &Given, arguments: &Check) -> anyhow::Result<Report> {
+    let Contents { snapshot, workspace, inputs, .. } = &given.contents;
     let manifests = nodejoin_manifests::read(inputs, &parameters(&arguments.parameter)?, arguments.os.as_ref())?;
     let terraform = (!workspace.is_empty()).then(|| Configuration::new(workspace));
     let sources = manifests.iter().map(AsRef::as_ref).chain(terraform.iter().map(|terraform| terraform as &dyn Source));
@@ -88,23 +81,23 @@ fn assess(
     snapshot: Option<&Snapshot>,
     arguments: &Check,
 ) -> anyhow::Result<Report> {
-    let Given { ignores, workspace, inputs, root, .. } = given;
+    let Given { ignores, contents: Contents { workspace, inputs, left_out, .. }, root } = given;
     let mut model = inventory.model();
     model.parts.extend(root.as_ref().map(Root::part));
     let mut skipped = inputs.iter().filter_map(Input::skipped).map(ToString::to_string);
     if model.pools.is_empty() && model.parts.is_empty() {
         let near_miss = workspace.near_miss.as_ref().filter(|_| workspace.is_empty());
-        match skipped.next().or(near_miss.map(ToString::to_string)).or_else(|| snapshot.and_then(no_pools)) {
-            Some(near_miss) => bail!("{near_miss}"),
-            None => bail!("nothing to check: the input describes no nodes; `nodejoin check --help` lists what is read"),
-        }
+        let reason = skipped.next().or(near_miss.map(ToString::to_string)).or_else(|| snapshot.and_then(no_pools));
+        let mut lines = vec![reason.unwrap_or_else(|| NO_NODES.to_owned())];
+        lines.extend(left_out.iter().map(|note| Text::new(note).to_string()));
+        bail!("{}", lines.join("\n  "));
     }
     if arguments.network_plugin == PluginSource::External {
         model.clusters.ids().for_each(|cluster| model.clusters[cluster].network_plugin = NetworkPlugin::Other);
     }
     let dialect = inventory.dialect();
     let mut report = nodejoin_infra::check(&model, &dialect, ignores);
-    report.unchecked.extend(skipped.map(|reason| Text::new(&reason)));
+    report.unchecked.extend(skipped.chain(left_out.iter().cloned()).map(|reason| Text::new(&reason)));
     if arguments.paths || arguments.format == ReportFormat::Html {
         report.paths = nodejoin_infra::paths(&model, &dialect);
     }
@@ -120,15 +113,6 @@ fn no_pools(snapshot: &Snapshot) -> Option<String> {
             .chain(failures)
             .collect()
     })
-}
-
-/// A folder holds much else, so only a file that was named must be readable.
-fn read(files: &[File]) -> anyhow::Result<Vec<Input>> {
-    let read = |file: &File| match Input::read(file) {
-        Err(_) if file.depth > 0 => None,
-        input => Some(input.with_context(|| file.name())),
-    };
-    files.iter().filter_map(read).collect()
 }
 
 /// Split here and not by clap, whose message would repeat a value that may be secret.

@@ -4,6 +4,7 @@
 pub(crate) mod boot;
 pub(crate) mod check;
 pub(crate) mod completions;
+mod contents;
 pub(crate) mod explain;
 mod fix;
 mod kind;

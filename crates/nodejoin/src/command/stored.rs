@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use nodejoin_input::{File, Visitor, as_text, peek, read_within};
+use nodejoin_input::{File, HEAD, Visitor, as_text, peek, read_within};
 use nodejoin_resources::snapshot::Snapshot;
 
-use super::kind::{HEAD, Kind};
+use super::kind::Kind;
 
 const MOST_BYTES: u64 = 256 << 20;
 

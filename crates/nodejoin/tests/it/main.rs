@@ -16,6 +16,7 @@ mod docs;
 mod edits;
 mod eksctl;
 mod fix;
+mod folders;
 mod formats;
 mod forms;
 mod install;
