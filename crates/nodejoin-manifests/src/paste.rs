@@ -1,4 +1,4 @@
-//! The YAML in what is copied from a terminal, a script or a manual. Lines keep their numbers.
+//! The YAML or user data in what is copied from a terminal, a script or a manual. Lines keep their numbers.
 
 /// The programs whose command line may stand above YAML, or open a here-document of it.
 const PROGRAMS: [&str; 11] =
@@ -17,18 +17,72 @@ pub(crate) fn yaml(text: &str) -> String {
             open = terminator(line);
             ""
         }
-        None if line.starts_with("```") || command(line).is_some() => "---",
+        None if is_fence(line) || command(line).is_some() => "---",
         _ => line,
     };
     text.lines().map(keep).flat_map(|line| [line, "\n"]).collect()
 }
 
-/// What a command printed, and the number of lines that its prompt took.
-pub(crate) fn below_prompt(text: &str) -> (&str, u64) {
-    match text.split_once('\n') {
-        Some((first, rest)) if command(first).is_some_and(|typed| typed != first) => (rest, 1),
-        _ => (text, 0),
+/// `text` without the prompts and the code fence around it, and the number of lines that went from above it.
+pub(crate) fn content(text: &str) -> (&str, u64) {
+    let (mut content, mut above, mut is_fenced, mut first_prompt) = (text, 0, false, None);
+    let mut start = 0;
+    for (number, line) in (1..).zip(text.split_inclusive('\n')) {
+        start += line.len();
+        let line = line.trim_end();
+        // Content of one line that lacks its newline runs into the next prompt, and is no prompt for that.
+        let is_run_into = |prompt: &str| {
+            start == text.len()
+                || first_prompt.is_some_and(|first| prompt != first && prompt.ends_with(first) && prompt == line)
+        };
+        if is_fence(line) && !is_fenced {
+            is_fenced = true;
+        } else if let Some(prompt) = prompt(line).filter(|prompt| !is_run_into(prompt)) {
+            first_prompt = Some(prompt);
+        } else if line.is_empty() {
+            // Unless another such line follows, it is the content's own, and may be its fault.
+            continue;
+        } else {
+            break;
+        }
+        (content, above) = (&text[start..], number);
     }
+    if is_fenced {
+        content = content.rfind("\n```").map_or(content, |end| &content[..=end]);
+    }
+    while let Some(rest) = above_last_prompt(content, first_prompt) {
+        content = rest;
+    }
+    (content, above)
+}
+
+/// `text` without the prompt that ends it. Many a line of a script would pass for a prompt with a command, so it takes
+/// a bare one, or the `first` again. That follows on the same line if what was printed did not end its own.
+fn above_last_prompt<'t>(text: &'t str, first: Option<&str>) -> Option<&'t str> {
+    let text = text.trim_end();
+    let (above, last) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
+    let first = first.filter(|first| first.chars().count() > 1);
+    if is_bare_prompt(last) && first.is_none_or(|first| !last.ends_with(first)) {
+        return Some(above);
+    }
+    first.and_then(|first| if last.starts_with(first) { Some(above) } else { text.strip_suffix(first) })
+}
+
+fn is_bare_prompt(line: &str) -> bool {
+    const LONGEST_USER: usize = 32;
+    let is_user = |name: &str| {
+        name.len() <= LONGEST_USER && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+    };
+    prompt(line) == Some(line) && line.split_once('@').is_none_or(|(user, _)| is_user(user.trim_start_matches('[')))
+}
+
+fn is_fence(line: &str) -> bool {
+    line.starts_with("```")
+}
+
+/// The prompt that `line` starts with, through its sign.
+fn prompt(line: &str) -> Option<&str> {
+    line.strip_suffix(command(line)?).filter(|prompt| !prompt.is_empty())
 }
 
 /// What was typed, if `line` is a command or a prompt. Those start in the first column, where YAML has only keys.
@@ -52,7 +106,28 @@ fn terminator(line: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::yaml;
+    use super::{content, yaml};
+
+    #[test]
+    fn prompts_and_a_fence_go_from_around_the_content() {
+        for (pasted, expected) in [
+            ("[me@box ~]$ cat a\nrun\n[me@box ~]$ ", ("run\n", 1)),
+            ("sh-4.2$ cat a\nrun\nsh-4.2$ \nsh-4.2$ exit\n", ("run\n", 1)),
+            ("me@box:~$ cat a\nQUJDme@box:~$ ", ("QUJD", 1)),
+            ("```\nme@box:~$ cat a\nQUJDme@box:~$\n```", ("QUJD", 2)),
+            ("run\nme@box:~$\n", ("run\n", 0)),
+            ("\n```sh\n$ cat a\n\ngrep a$\n$\n```\nThanks\n", ("\ngrep a$\n", 3)),
+        ] {
+            assert_eq!(content(pasted), expected);
+        }
+    }
+
+    #[test]
+    fn a_script_keeps_all_its_lines() {
+        for script in ["\n#!/bin/sh\necho me@box > a\n", "cat a\n> b\n", "cat <<A\n```\n", "run a[me@box ~]$ ", ""] {
+            assert_eq!(content(script), (script, 0));
+        }
+    }
 
     #[test]
     fn prompts_and_here_documents_go_and_lines_stay() {

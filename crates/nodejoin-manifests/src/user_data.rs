@@ -49,7 +49,7 @@ pub fn image_of_os(os: &str) -> Option<Image> {
 pub(crate) fn read<'i>(inputs: &'i [Input], os: Option<&Image>) -> Result<Option<Box<dyn Source + 'i>>, ReadError> {
     let mut files = Vec::new();
     for file in inputs.iter().filter(|input| !input.is_claimed()).filter_map(File::read) {
-        match template::first_directive(&file.text).filter(|_| file.offset.is_some()) {
+        match template::first_directive(&file.text).zip(file.offset).map(|(line, offset)| line + offset) {
             Some(line) if file.is_for_node || file.input.is_named() => file.input.skip_template(line)?,
             Some(_) => {}
             None => {
@@ -109,12 +109,12 @@ impl<'i> File<'i> {
     }
 }
 
-/// Takes off what is around the user data: a prompt, JSON, and the base64 of EC2's API.
+/// Takes off what is around the user data: prompts, a code fence, JSON, and the base64 of EC2's API.
 fn stored(input: &Input) -> (Vec<u8>, Option<u64>) {
     if input.bytes.starts_with(&GZIP_MAGIC) {
         return (input.bytes.clone(), None);
     }
-    let (text, offset) = paste::below_prompt(&input.text);
+    let (text, offset) = paste::content(&input.text);
     let attribute = serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
     let encoded = attribute["UserData"]["Value"].as_str().unwrap_or(text).trim().trim_matches('"');
     match BASE64_STANDARD.decode(encoded.lines().map(str::trim).collect::<String>()) {

@@ -91,3 +91,15 @@ fn a_cloud_config_with_a_broken_first_line_is_still_found() {
     let text = "# cloud-config\nruncmd:\n  - /etc/eks/bootstrap.sh demo\n";
     assert_eq!(crate::verdict::judged(&[("a.yaml", text)], &[]), ["fail", "userdata.unreadable at # cloud-config"]);
 }
+
+#[test]
+fn what_a_paste_has_around_it_is_no_part_of_it() {
+    let cloud_config = "#cloud-config\nruncmd:\n  - /etc/eks/bootstrap.sh demo\n";
+    for (above, below) in [("[me@box ~]$ cat a\n", "[me@box ~]$ "), ("```sh\n", "```\n"), ("```\n$ cat a\n", "$\n```")]
+    {
+        let pasted = |text: &str| judged(&[("user-data", &format!("{above}{text}{below}"))], &["--os", "al2@1.30"]);
+        assert_eq!(pasted(cloud_config), ["pass"]);
+        assert_eq!(pasted(&(BASE64_STANDARD.encode(cloud_config) + "\n")), ["pass"]);
+        assert_eq!(pasted(SCRIPT), ["fail", &format!("services.kubelet-config at {CALL}")]);
+    }
+}
