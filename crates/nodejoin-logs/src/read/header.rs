@@ -3,7 +3,7 @@
 use memchr::memchr;
 
 use super::{Header, stamp};
-use crate::time::WallTime;
+use crate::time::{Stamp, WallTime};
 
 /// How far into a line a header is looked for when something unknown stands before it.
 const LONGEST_LEAD: usize = 160;
@@ -37,6 +37,35 @@ pub(super) fn without_margin(mut line: &[u8]) -> &[u8] {
 
 /// The header that whatever carried the line put before it.
 fn transport<'a>(line: &'a [u8], header: &mut Header<'a>) -> Option<&'a [u8]> {
+    let rest = outermost(line, header)?;
+    let is_only_stamped = header.program.is_none() && !header.from_pod;
+    Some(if is_only_stamped { collected(rest, header).unwrap_or(rest) } else { rest })
+}
+
+/// A header that follows the time at which a collector, such as CloudWatch or a CI job, received the line. Its own time
+/// is the one that counts. `aws logs tail` puts the name of the stream between the two.
+fn collected<'a>(text: &'a [u8], header: &mut Header<'a>) -> Option<&'a [u8]> {
+    let inner = |text: &'a [u8]| {
+        let mut found = Header { stamp: Stamp::default(), ..*header };
+        let rest = outermost(text, &mut found)?;
+        (found.stamp.is_set() && (found.program.is_some() || found.from_pod)).then_some((found, rest))
+    };
+    let text = without_margin(text);
+    let (found, rest) = inner(text).or_else(|| inner(word(text).1).filter(|(found, _)| found.host.is_some()))?;
+    *header = found;
+    Some(rest)
+}
+
+/// `line` without the time at which a collector received it.
+pub(super) fn without_receipt(line: &[u8]) -> &[u8] {
+    match stamp::iso(line) {
+        Some((_, [b' ' | b'\t', rest @ ..] | rest @ [])) => rest,
+        _ => line,
+    }
+}
+
+/// The first header of `line`.
+fn outermost<'a>(line: &'a [u8], header: &mut Header<'a>) -> Option<&'a [u8]> {
     if let Some((time, rest)) = stamp::syslog(line).or_else(|| stamp::full(line)) {
         header.stamp.wall = Some(time);
         return Some(origin(rest, header, Tag::Any).unwrap_or(rest));
@@ -181,6 +210,10 @@ mod tests {
             "Fri 2026-12-25 09:20:17 UTC",
             "[ 1707.483550]",
             "> Dec 25 09:20:17",
+            "2026-12-25T10:00:00.1234567Z Dec 25 09:20:17",
+            "2026-12-25T10:00:00.123Z\t2026-12-25T09:20:17+0000",
+            "2026-12-25T10:00:00.123Z [ 1707.483550]",
+            "2026-12-25T10:00:00.123000+00:00 i-0123/messages Dec 25 09:20:17",
             "var/log/messages:412:Dec 25 09:20:17",
         ] {
             let line = format!("{time} node-1 kubelet[17]: E1225 09:20:17.123456     17 run.go:72] failed");
@@ -208,6 +241,14 @@ mod tests {
             ("│ Error: waiting", "-|-|-|Error: waiting"),
         ] {
             assert_eq!(parts(line), expected);
+        }
+    }
+
+    #[test]
+    fn a_collectors_time_gives_way_to_the_lines_own() {
+        for line in ["Dec 25 09:20:17 a b: c", "[    2.3] ena: up"] {
+            let collected = format!("2026-12-25T10:00:00.123Z {line}");
+            assert_eq!(split(collected.as_bytes(), Header::default()), split(line.as_bytes(), Header::default()));
         }
     }
 

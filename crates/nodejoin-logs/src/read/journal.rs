@@ -6,7 +6,7 @@ use memchr::memmem;
 use serde::Deserialize;
 
 use super::entry::{Boots, Entry};
-use super::header::without_margin;
+use super::header::{without_margin, without_receipt};
 use super::lines::LONGEST_LINE;
 use super::{Sink, stamp};
 use crate::time::WallTime;
@@ -28,6 +28,7 @@ impl Journal {
 
     /// Whether `line` was part of one of these forms.
     pub(super) fn take(&mut self, number: u64, line: &[u8], sink: &mut impl Sink) -> bool {
+        let line = without_receipt(line);
         let bare = without_margin(line);
         let indented_field = || self.open.as_ref().filter(|_| !self.in_raw_message).and_then(|_| field(bare));
         if let Some((name, value)) = field(line).or_else(indented_field).or_else(|| pretty_field(bare)) {
