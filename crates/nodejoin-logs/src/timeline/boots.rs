@@ -4,26 +4,20 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::direction::Direction;
 use super::segment::{Opening, Segment};
 use super::{Entry, Track, names};
 use crate::rules::{Meaning, Step};
 
-pub(super) fn last_of_each_machine(path: &Rc<str>, mut segments: Vec<Segment>) -> Vec<Track> {
+pub(super) fn last_of_each_machine(path: &Rc<str>, mut segments: Vec<Segment>, direction: &Direction) -> Vec<Track> {
     forget_passers_by(&mut segments);
     segments.retain(|segment| segment.span.is_some());
-    if runs_backwards(&segments) {
+    if direction.is_backwards() {
         let second_boot = segments.iter().skip(1).position(|segment| segment.opening.is_some());
         segments.truncate(second_boot.map_or(segments.len(), |index| index + 1));
+        direction.turn_round(&mut segments);
     }
     by_machine(segments).into_iter().map(|machine| last_boot(path, machine)).collect()
-}
-
-/// As `journalctl -r` prints it, with the last boot first. A clock that was set back makes only one such step.
-fn runs_backwards(segments: &[Segment]) -> bool {
-    let times = || segments.iter().flat_map(|segment| &segment.entries).filter_map(|entry| entry.began()?.wall);
-    let steps = || times().zip(times().skip(1));
-    let back = steps().filter(|(time, next)| time.is_after(*next)).count();
-    back >= 3 && back > 2 * steps().filter(|(time, next)| next.is_after(*time)).count()
 }
 
 /// Lines without a host are filed under the last host seen. If that one is no node, they go back to one that is.
@@ -99,5 +93,5 @@ fn is_cut_off_retry(previous: &[Segment], last: &[Segment]) -> bool {
     let stops_boot =
         |entry: &Entry| matches!(entry.observation.meaning(), Some(Meaning::Fault(rule)) if rule.blocks == Step::Boot);
     let got_further = |entry: &Entry| entry.bears_on_join() || entry.observation.milestone() == Some(Step::Boot);
-    any(previous, stops_boot) && !any(last, got_further)
+    any(previous, stops_boot) && !any(last, got_further) && last.iter().all(|segment| segment.testimony.is_none())
 }

@@ -51,6 +51,8 @@ pub(crate) struct Entry {
     pub(crate) speaker: Speaker,
     /// One for each log that has it, and never empty.
     pub(super) spans: Vec<Span>,
+    /// Its first and last line by their place in the file alone, whatever their clocks say.
+    pub(super) as_read: Span,
     /// Its first line, with the number of repeats.
     pub(crate) evidence: Evidence,
 }
@@ -70,6 +72,7 @@ impl Entry {
 
     pub(super) fn repeat(&mut self, moment: Moment) {
         self.evidence.count += 1;
+        self.as_read.last = moment;
         match self.spans.last_mut().filter(|span| span.first.log == moment.log) {
             Some(span) if moment.order(span.last) == Some(Ordering::Greater) => span.last = moment,
             Some(span) if moment.order(span.first) == Some(Ordering::Less) => span.first = moment,

@@ -69,7 +69,7 @@ impl Logged {
     pub(super) fn notice_boot(&mut self, observation: &Observation, record: &Record<'_>) {
         if observation.is_clue(clue::BOOT_START) {
             self.mark = None;
-            let is_fresh = self.current().entries.is_empty();
+            let is_fresh = self.current().is_blank();
             self.open_boot(is_fresh);
         } else if observation.is_clue(clue::ONCE_A_BOOT) {
             let mark = boot_mark(observation, record);

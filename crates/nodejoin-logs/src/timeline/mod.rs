@@ -4,6 +4,7 @@
 //! tracks of all files make timelines (one node).
 
 mod boots;
+mod direction;
 mod entry;
 mod fleet;
 mod logged;

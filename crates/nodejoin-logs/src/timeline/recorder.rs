@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use nodejoin_core::Text;
 
+use super::direction::Direction;
 use super::entry::{Log, Moment};
 use super::logged::Logged;
 use super::segment::{Line, Segment};
@@ -25,6 +26,7 @@ pub(crate) struct Recorder<'o, 'r> {
     shown_path: Text,
     is_pod_log: bool,
     now: Moment,
+    direction: Direction,
     logged: Logged,
     listed: Listed,
     surroundings: Option<&'o mut Surroundings>,
@@ -39,6 +41,7 @@ impl<'o, 'r> Recorder<'o, 'r> {
             shown_path: Text::new(path),
             is_pod_log: names::is_dumped_pod_log(path),
             now: Moment { log: Log { file, part: 0 }, ..Moment::default() },
+            direction: Direction::default(),
             logged: Logged::default(),
             listed: Listed::default(),
             surroundings: None,
@@ -67,7 +70,7 @@ impl<'o, 'r> Recorder<'o, 'r> {
     }
 
     pub(crate) fn tracks_so_far(&self) -> Vec<Track> {
-        boots::last_of_each_machine(&self.path, self.logged.segments.clone())
+        boots::last_of_each_machine(&self.path, self.logged.segments.clone(), &self.direction)
     }
 
     fn file_notice(&mut self, notice: Notice, line: Option<u64>, record: &Record<'_>) {
@@ -78,7 +81,7 @@ impl<'o, 'r> Recorder<'o, 'r> {
     }
 
     pub(crate) fn into_tracks(self) -> Vec<Track> {
-        let mut tracks = boots::last_of_each_machine(&self.path, self.logged.segments);
+        let mut tracks = boots::last_of_each_machine(&self.path, self.logged.segments, &self.direction);
         tracks.extend(self.listed.nodes.into_values().map(|segment| Track::listed(&self.path, segment)));
         tracks
     }
@@ -101,6 +104,9 @@ impl Sink for Recorder<'_, '_> {
         }
         self.now.record += 1;
         self.now.stamp = record.header.stamp;
+        if record.header.program.is_some() {
+            self.direction.follow(self.now);
+        }
         let (opens_notice, notice) = self.notices.take(record.line, record.text);
         if let Some((line, notice)) = notice {
             return self.file_notice(notice, line, record);

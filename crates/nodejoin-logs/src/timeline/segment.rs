@@ -58,6 +58,11 @@ impl Segment {
         self.host.as_deref().map(names::key)
     }
 
+    /// Whether it shows nothing yet. On a console, the agent's notice may be all that is left of a boot.
+    pub(super) fn is_blank(&self) -> bool {
+        self.entries.is_empty() && self.testimony.is_none()
+    }
+
     pub(super) fn ran_kubelet(&self) -> bool {
         self.speakers.iter().any(|speaker| speaker.is(Role::Kubelet))
     }
@@ -131,10 +136,12 @@ impl Line<'_> {
         let names = observation.names.without_secrets_of(&message);
         let excerpt = Text::new(&message).around(observation.at, LONGEST_EXCERPT);
         let text = Text::new(String::from_utf8_lossy(self.record.text).trim()).around(observation.at, LONGEST_QUOTE);
+        let span = Span { first: self.moment, last: self.moment };
         Entry {
             observation: Rc::new(Observation { names, ..observation.clone() }),
             speaker,
-            spans: vec![Span { first: self.moment, last: self.moment }],
+            spans: vec![span],
+            as_read: span,
             evidence: Evidence {
                 file: self.file.clone(),
                 line: self.record.line,

@@ -42,7 +42,7 @@ impl Track {
         let mut track = Self {
             path: path.clone(),
             boot: began.zip(ended(&last)).map(|(began, ended)| Boot { began, ended }),
-            had_earlier_boots: earlier.iter().any(|segment| !segment.entries.is_empty()),
+            had_earlier_boots: earlier.iter().any(|segment| !segment.is_blank()),
             earlier_boots_ended: ended(earlier),
             ..Self::default()
         };

@@ -50,6 +50,11 @@ fn forms(journal: &str) -> Vec<(&'static str, String)> {
         ("prompt", format!("[ec2-user@ip-10-0-0-9 ~]$ sudo journalctl -b\n{journal}[ec2-user@ip-10-0-0-9 ~]$ ")),
         ("colour", journal.replace("]: ", "]: \x1b[0;1;31m").replace('\n', "\x1b[0m\n")),
         ("quoted", journal.lines().fold(String::new(), |text, line| text + "> " + line + "\n")),
+        (
+            "collected",
+            journal.lines().fold(String::new(), |text, line| text + "2026-12-25T10:00:00.123Z " + line + "\n"),
+        ),
+        ("newest first", journal.lines().rev().fold(String::new(), |text, line| text + line + "\n")),
         ("wrapped at 80", hard_wrap(journal, 80)),
         ("wrapped at 173", hard_wrap(journal, 173)),
         ("wrapped between words", textwrap::fill(journal, 100)),
@@ -117,4 +122,17 @@ fn evidence_points_at_the_line_where_a_wrapped_message_starts() {
     }
     let evidence = &why(&[("log", hard_wrap(&text, 80))]).json()["findings"][0]["evidence"][0];
     assert_eq!((&evidence["line"], evidence["text"].as_str()), (&json!(3), text.lines().last()));
+}
+
+#[test]
+fn a_collectors_time_before_each_line_changes_no_answer() {
+    let journal = example_text("unknown-identity", "journal.log");
+    let rebooted = journal.clone() + "-- Reboot --\n" + "Dec 26 09:00:00 ip-10-0-1-62 systemd[1]: Started.\n";
+    let structured = forms(&journal).into_iter().filter(|(form, _)| ["short-iso", "json", "export"].contains(form));
+    for (form, text) in structured.chain([("rebooted", rebooted)]) {
+        let collected = text.lines().fold(String::new(), |text, line| text + "2026-12-26T10:00:00.123Z " + line + "\n");
+        let [plain, collected] = [text, collected].map(|text| why(&[("log", text)]));
+        assert_eq!(collected.answer(), plain.answer(), "{form}");
+        assert_eq!(collected.json()["nodes"][0]["name"], plain.json()["nodes"][0]["name"], "{form}");
+    }
 }
