@@ -90,6 +90,7 @@ def stays_out(trial: Trial) -> None:
 
 def stays_out_unexplained(trial: Trial) -> None:
     """The fault shows on the node and keeps it out, and the console has no verdict."""
+    trial.wait_for_line("running 'modules:final'")
     wait_for("the fault to show", lambda: root_of(trial.why_local()), interval=2)
     time.sleep(LAST_CHANCE)
     require(not trial.is_ready() and not trial.notices("stuck"), "the node healed by itself, or the agent ran")
@@ -121,6 +122,7 @@ def stays_half_configured(trial: Trial) -> None:
 
 def is_not_ready_once_deleted(trial: Trial) -> None:
     """The log still says that it became Ready."""
+    becomes_ready(trial)
     trial.sh("nodejoin boot wait ready")
     trial.world.cluster.kubectl("delete", "node", trial.node.machine.name)
     for command in "true", "systemctl stop kubelet":
