@@ -32,9 +32,10 @@ impl Download {
     pub fn script(&self, settings: &Settings) -> Result<String, Error> {
         let options = [vec!["--bin-dir".to_owned(), self.bin_dir.clone()], settings.to_arguments()].concat();
         // What `install` would refuse on the node is better refused here.
-        let is_literal = |word: &&String| !word.contains(['$', '{', '%']);
-        options.iter().filter(is_literal).try_for_each(|word| check_word(word))?;
-        Some(&self.bin_dir).filter(is_literal).map_or(Ok(()), |folder| check_bin_dir(folder))?;
+        options.iter().filter(|word| !has_placeholder(word)).try_for_each(|word| check_word(word))?;
+        if !has_placeholder(&self.bin_dir) {
+            check_bin_dir(&self.bin_dir)?;
+        }
         let options = options.iter().map(|word| quoted(word)).collect::<Result<Vec<_>, _>>()?.join(" ");
         let (bin_dir, url) = (quoted(&self.bin_dir)?, quoted(&self.url)?);
         // In one pass, so that no value is taken for a blank.
@@ -56,6 +57,11 @@ impl Download {
             self.script(settings)?
         ))
     }
+}
+
+/// Whether a template may still put something else in its place.
+fn has_placeholder(word: &str) -> bool {
+    word.contains(['$', '{', '%'])
 }
 
 /// Always in single quotes if at all, and in one piece, so that a template's placeholder stays whole.
